@@ -16,10 +16,10 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/imageautomationcontroller/image-automation-controller/api/v1alpha2"
-	"github.com/imageautomationcontroller/image-automation-controller/internal/accessreview"
-	"github.com/imageautomationcontroller/image-automation-controller/internal/inputs"
+	"github.com/imageautomationcontroller/image-automation-controller/internal/cluster/accessreview"
+	"github.com/imageautomationcontroller/image-automation-controller/internal/cluster/inputs"
+	"github.com/imageautomationcontroller/image-automation-controller/internal/cluster/watchset"
 	"github.com/imageautomationcontroller/image-automation-controller/internal/settings"
-	"github.com/imageautomationcontroller/image-automation-controller/internal/watchset"
 )
 
 // cluster is the controller's copy of all that it reads, apart from Secrets.
@@ -88,22 +88,22 @@ func (c *cluster) subscribe(waiter accessreview.Waiter) subscription {
 	return subscription{Subscriber: watchset.NewSubscriber(waiter.Wake), cluster: c, waiter: waiter}
 }
 
-func (s subscription) Namespace(name string) (*corev1.Namespace, watchset.Outage) {
+func (s subscription) Namespace(name string) (*corev1.Namespace, inputs.Outage) {
 	return s.cluster.namespaces.Get(s.Subscriber, types.NamespacedName{Name: name})
 }
 
-func (s subscription) Policy(key types.NamespacedName) (*reflectorv1.ImagePolicy, watchset.Outage) {
+func (s subscription) Policy(key types.NamespacedName) (*reflectorv1.ImagePolicy, inputs.Outage) {
 	return s.cluster.policies.Get(s.Subscriber, key)
 }
 
-func (s subscription) Source(key types.NamespacedName) (*sourcev1.GitRepository, watchset.Outage) {
+func (s subscription) Source(key types.NamespacedName) (*sourcev1.GitRepository, inputs.Outage) {
 	return s.cluster.sources.Get(s.Subscriber, key)
 }
 
-func (s subscription) Grants(namespace string) ([]*v1alpha2.ImageAutomationGrant, watchset.Outage) {
+func (s subscription) Grants(namespace string) ([]*v1alpha2.ImageAutomationGrant, inputs.Outage) {
 	return s.cluster.grants.List(s.Subscriber, namespace)
 }
 
-func (s subscription) CanGet(access inputs.Access) (bool, watchset.Outage) {
+func (s subscription) CanGet(access inputs.Access) (bool, inputs.Outage) {
 	return s.cluster.reviews.CanGet(access, s.waiter)
 }

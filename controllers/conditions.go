@@ -11,8 +11,8 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/imageautomationcontroller/image-automation-controller/api/v1alpha2"
+	"github.com/imageautomationcontroller/image-automation-controller/internal/cluster/inputs"
 	"github.com/imageautomationcontroller/image-automation-controller/internal/plan"
-	"github.com/imageautomationcontroller/image-automation-controller/internal/watchset"
 )
 
 const (
@@ -80,15 +80,15 @@ func markersResolved(planned *plan.Plan) metav1.Condition {
 			count(len(problems), "problem", "problems"), first.Reason, clip(first.File, maxProblemText), first.Line, used))
 }
 
-func authorized(outages []watchset.Outage) metav1.Condition {
+func authorized(outages []inputs.Outage) metav1.Condition {
 	if len(outages) == 0 {
 		return condition(v1alpha2.AuthorizedCondition, metav1.ConditionTrue, meta.SucceededReason, "the controller can read all that the automation needs")
 	}
 	// A missing right comes first, since only an admin can mend it.
-	rank := func(outage watchset.Outage) int {
-		return slices.Index([]watchset.Cause{watchset.Forbidden, watchset.NotServed, watchset.Failing, watchset.Syncing}, outage.Cause)
+	rank := func(outage inputs.Outage) int {
+		return slices.Index([]inputs.Cause{inputs.Forbidden, inputs.NotServed, inputs.Failing, inputs.Syncing}, outage.Cause)
 	}
-	slices.SortStableFunc(outages, func(a, b watchset.Outage) int { return cmp.Compare(rank(a), rank(b)) })
+	slices.SortStableFunc(outages, func(a, b inputs.Outage) int { return cmp.Compare(rank(a), rank(b)) })
 	var lines []string
 	for _, outage := range outages[:min(len(outages), maxListedOutages)] {
 		lines = append(lines, outage.String())

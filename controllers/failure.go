@@ -8,12 +8,12 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
 	"github.com/imageautomationcontroller/image-automation-controller/api/v1alpha2"
-	"github.com/imageautomationcontroller/image-automation-controller/internal/forge"
-	"github.com/imageautomationcontroller/image-automation-controller/internal/gitauth"
-	"github.com/imageautomationcontroller/image-automation-controller/internal/markerindex"
+	"github.com/imageautomationcontroller/image-automation-controller/internal/cluster/inputs"
+	"github.com/imageautomationcontroller/image-automation-controller/internal/git/gitauth"
+	"github.com/imageautomationcontroller/image-automation-controller/internal/git/markerindex"
 	"github.com/imageautomationcontroller/image-automation-controller/internal/plan"
 	"github.com/imageautomationcontroller/image-automation-controller/internal/publish"
-	"github.com/imageautomationcontroller/image-automation-controller/internal/watchset"
+	"github.com/imageautomationcontroller/image-automation-controller/internal/pullrequest/forge"
 )
 
 // failure is an error with what it means for the status and for the next run.
@@ -22,7 +22,7 @@ type failure struct {
 	// stalled means that only a change of a spec or of consent can help.
 	stalled bool
 	// outage is set where the controller's own rights are what is missing.
-	outage watchset.Outage
+	outage inputs.Outage
 	// retryAfter is how long a server asked to be left alone.
 	retryAfter time.Duration
 	err        error
@@ -80,18 +80,18 @@ func secretFailure(err error, namespace string) error {
 	if !ok || !apierrors.IsForbidden(status) {
 		return err
 	}
-	outage := watchset.Outage{Cause: watchset.Forbidden, Verb: "get", Resource: "secrets", Namespace: namespace}
+	outage := inputs.Outage{Cause: inputs.Forbidden, Verb: "get", Resource: "secrets", Namespace: namespace}
 	if details := status.ErrStatus.Details; details != nil && details.Kind == "serviceaccounts" {
 		outage.Verb, outage.Resource = "get or create tokens for", details.Kind
 	}
 	return &failure{reason: v1alpha2.ForbiddenReason, outage: outage, err: err}
 }
 
-func outageReason(outage watchset.Outage) string {
+func outageReason(outage inputs.Outage) string {
 	switch outage.Cause {
-	case watchset.Forbidden:
+	case inputs.Forbidden:
 		return v1alpha2.ForbiddenReason
-	case watchset.NotServed:
+	case inputs.NotServed:
 		return v1alpha2.CRDMissingReason
 	default:
 		return v1alpha2.ReadFailedReason

@@ -11,11 +11,11 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/imageautomationcontroller/image-automation-controller/api/v1alpha2"
-	"github.com/imageautomationcontroller/image-automation-controller/internal/forge"
-	"github.com/imageautomationcontroller/image-automation-controller/internal/gitauth"
-	"github.com/imageautomationcontroller/image-automation-controller/internal/gitwire"
+	"github.com/imageautomationcontroller/image-automation-controller/internal/git/gitauth"
+	"github.com/imageautomationcontroller/image-automation-controller/internal/git/gitwire"
 	"github.com/imageautomationcontroller/image-automation-controller/internal/plan"
 	"github.com/imageautomationcontroller/image-automation-controller/internal/publish"
+	"github.com/imageautomationcontroller/image-automation-controller/internal/pullrequest/forge"
 )
 
 // forgeAccess connects to a forge on first need, so that an idle run reads no token.

@@ -11,8 +11,8 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/imageautomationcontroller/image-automation-controller/api/v1alpha2"
+	"github.com/imageautomationcontroller/image-automation-controller/internal/cluster/inputs"
 	"github.com/imageautomationcontroller/image-automation-controller/internal/statuslist"
-	"github.com/imageautomationcontroller/image-automation-controller/internal/watchset"
 	"github.com/imageautomationcontroller/image-automation-controller/pkg/policyselect"
 )
 
@@ -36,7 +36,7 @@ func (r *grantReconciler) planSweeps(before, after *v1alpha2.ImageUpdateAutomati
 
 // sweep visits the grants of a namespace that has no watch.
 func (r *grantReconciler) sweep(ctx context.Context, namespace string) error {
-	if _, outage := r.cluster.grants.List(nil, namespace); outage.Cause != watchset.Syncing {
+	if _, outage := r.cluster.grants.List(nil, namespace); outage.Cause != inputs.Syncing {
 		return nil
 	}
 	var grants v1alpha2.ImageAutomationGrantList

@@ -14,10 +14,10 @@ import (
 	sourcev1 "github.com/fluxcd/source-controller/api/v1"
 
 	"github.com/imageautomationcontroller/image-automation-controller/api/v1alpha2"
-	"github.com/imageautomationcontroller/image-automation-controller/internal/forge"
 	"github.com/imageautomationcontroller/image-automation-controller/internal/message"
 	"github.com/imageautomationcontroller/image-automation-controller/internal/plan"
 	"github.com/imageautomationcontroller/image-automation-controller/internal/publish"
+	"github.com/imageautomationcontroller/image-automation-controller/internal/pullrequest/forge"
 )
 
 const (

@@ -11,7 +11,7 @@ import (
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/imageautomationcontroller/image-automation-controller/internal/gitauth"
+	"github.com/imageautomationcontroller/image-automation-controller/internal/git/gitauth"
 	"github.com/imageautomationcontroller/image-automation-controller/internal/publish"
 	"github.com/imageautomationcontroller/image-automation-controller/internal/settings"
 )

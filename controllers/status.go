@@ -9,10 +9,9 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/imageautomationcontroller/image-automation-controller/api/v1alpha2"
-	"github.com/imageautomationcontroller/image-automation-controller/internal/inputs"
+	"github.com/imageautomationcontroller/image-automation-controller/internal/cluster/inputs"
 	"github.com/imageautomationcontroller/image-automation-controller/internal/plan"
 	"github.com/imageautomationcontroller/image-automation-controller/internal/statuslist"
-	"github.com/imageautomationcontroller/image-automation-controller/internal/watchset"
 	"github.com/imageautomationcontroller/image-automation-controller/pkg/update"
 )
 
@@ -82,7 +81,7 @@ func purgeObserved(status *v1alpha2.ImageUpdateAutomationStatus, home string, po
 	status.ObservedPolicies = maps.Clone(status.ObservedPolicies)
 	maps.DeleteFunc(status.ObservedPolicies, func(name string, _ v1alpha2.ImageRef) bool {
 		policy := policies(statuslist.Policy(home, name))
-		return !policy.Allowed && policy.Outage.Cause != watchset.Syncing
+		return !policy.Allowed && policy.Outage.Cause != inputs.Syncing
 	})
 }
 

@@ -12,7 +12,7 @@ import (
 	"github.com/spf13/pflag"
 	"k8s.io/apimachinery/pkg/api/resource"
 
-	"github.com/imageautomationcontroller/image-automation-controller/internal/inputs"
+	"github.com/imageautomationcontroller/image-automation-controller/internal/cluster/inputs"
 	"github.com/imageautomationcontroller/image-automation-controller/internal/settings"
 )
 

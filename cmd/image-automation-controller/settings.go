@@ -15,8 +15,8 @@ import (
 	ctrl "sigs.k8s.io/controller-runtime"
 	ctrlmetrics "sigs.k8s.io/controller-runtime/pkg/metrics"
 
+	"github.com/imageautomationcontroller/image-automation-controller/internal/cluster/watchset"
 	"github.com/imageautomationcontroller/image-automation-controller/internal/settings"
-	"github.com/imageautomationcontroller/image-automation-controller/internal/watchset"
 )
 
 const namespaceVariable = "RUNTIME_NAMESPACE"

@@ -7,10 +7,10 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
-	"github.com/imageautomationcontroller/image-automation-controller/internal/checklist"
-	"github.com/imageautomationcontroller/image-automation-controller/internal/inputs"
-	"github.com/imageautomationcontroller/image-automation-controller/internal/live"
-	"github.com/imageautomationcontroller/image-automation-controller/internal/preflight"
+	"github.com/imageautomationcontroller/image-automation-controller/internal/cli/checklist"
+	"github.com/imageautomationcontroller/image-automation-controller/internal/cli/live"
+	"github.com/imageautomationcontroller/image-automation-controller/internal/cli/preflight"
+	"github.com/imageautomationcontroller/image-automation-controller/internal/cluster/inputs"
 )
 
 type checkCommand struct {

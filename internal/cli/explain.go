@@ -7,9 +7,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/imageautomationcontroller/image-automation-controller/internal/checklist"
-	"github.com/imageautomationcontroller/image-automation-controller/internal/explain"
-	"github.com/imageautomationcontroller/image-automation-controller/internal/inputs"
+	"github.com/imageautomationcontroller/image-automation-controller/internal/cli/checklist"
+	"github.com/imageautomationcontroller/image-automation-controller/internal/cli/explain"
+	"github.com/imageautomationcontroller/image-automation-controller/internal/cluster/inputs"
 )
 
 type explainCommand struct {

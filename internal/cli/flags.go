@@ -9,7 +9,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/validation"
 
-	"github.com/imageautomationcontroller/image-automation-controller/internal/manifests"
+	"github.com/imageautomationcontroller/image-automation-controller/internal/cli/manifests"
 )
 
 const (

@@ -12,7 +12,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/imageautomationcontroller/image-automation-controller/api/v1alpha2"
-	"github.com/imageautomationcontroller/image-automation-controller/internal/inputs"
+	"github.com/imageautomationcontroller/image-automation-controller/internal/cluster/inputs"
 )
 
 type grantCommand struct {

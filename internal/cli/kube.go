@@ -13,7 +13,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/tools/clientcmd"
 
-	"github.com/imageautomationcontroller/image-automation-controller/internal/live"
+	"github.com/imageautomationcontroller/image-automation-controller/internal/cli/live"
 )
 
 // kubeFlags say which cluster to ask, as kubectl's do.

@@ -9,9 +9,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/imageautomationcontroller/image-automation-controller/internal/checkout"
-	"github.com/imageautomationcontroller/image-automation-controller/internal/dryrun"
-	"github.com/imageautomationcontroller/image-automation-controller/internal/inputs"
+	"github.com/imageautomationcontroller/image-automation-controller/internal/cli/checkout"
+	"github.com/imageautomationcontroller/image-automation-controller/internal/cli/dryrun"
+	"github.com/imageautomationcontroller/image-automation-controller/internal/cluster/inputs"
 )
 
 type lintCommand struct {

@@ -17,10 +17,10 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/imageautomationcontroller/image-automation-controller/api/v1alpha2"
-	"github.com/imageautomationcontroller/image-automation-controller/internal/checkout"
-	"github.com/imageautomationcontroller/image-automation-controller/internal/dryrun"
-	"github.com/imageautomationcontroller/image-automation-controller/internal/inputs"
-	"github.com/imageautomationcontroller/image-automation-controller/internal/manifests"
+	"github.com/imageautomationcontroller/image-automation-controller/internal/cli/checkout"
+	"github.com/imageautomationcontroller/image-automation-controller/internal/cli/dryrun"
+	"github.com/imageautomationcontroller/image-automation-controller/internal/cli/manifests"
+	"github.com/imageautomationcontroller/image-automation-controller/internal/cluster/inputs"
 	"github.com/imageautomationcontroller/image-automation-controller/pkg/update"
 )
 

@@ -4,8 +4,8 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/imageautomationcontroller/image-automation-controller/internal/checklist"
-	"github.com/imageautomationcontroller/image-automation-controller/internal/dryrun"
+	"github.com/imageautomationcontroller/image-automation-controller/internal/cli/checklist"
+	"github.com/imageautomationcontroller/image-automation-controller/internal/cli/dryrun"
 )
 
 // problems prints one line for each, as compilers do.

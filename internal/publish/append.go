@@ -5,7 +5,7 @@ import (
 	"errors"
 	"fmt"
 
-	"github.com/imageautomationcontroller/image-automation-controller/internal/markerindex"
+	"github.com/imageautomationcontroller/image-automation-controller/internal/git/markerindex"
 	"github.com/imageautomationcontroller/image-automation-controller/internal/plan"
 )
 

@@ -13,8 +13,8 @@ import (
 
 	"github.com/go-logr/logr"
 
-	"github.com/imageautomationcontroller/image-automation-controller/internal/gitstore"
-	"github.com/imageautomationcontroller/image-automation-controller/internal/gitwire"
+	"github.com/imageautomationcontroller/image-automation-controller/internal/git/gitstore"
+	"github.com/imageautomationcontroller/image-automation-controller/internal/git/gitwire"
 )
 
 const (

@@ -12,7 +12,7 @@ import (
 	"github.com/go-git/go-git/v5/plumbing"
 
 	"github.com/imageautomationcontroller/image-automation-controller/api/v1alpha2"
-	"github.com/imageautomationcontroller/image-automation-controller/internal/gitstore"
+	"github.com/imageautomationcontroller/image-automation-controller/internal/git/gitstore"
 )
 
 // checkout is the commit to start from, and the short name of its ref, if it has one.

@@ -8,7 +8,7 @@ import (
 	"github.com/go-git/go-git/v5/plumbing/object"
 
 	"github.com/imageautomationcontroller/image-automation-controller/api/v1alpha2"
-	"github.com/imageautomationcontroller/image-automation-controller/internal/gitstore"
+	"github.com/imageautomationcontroller/image-automation-controller/internal/git/gitstore"
 	"github.com/imageautomationcontroller/image-automation-controller/internal/message"
 	"github.com/imageautomationcontroller/image-automation-controller/internal/plan"
 )

@@ -4,7 +4,7 @@ import (
 	"context"
 	"errors"
 
-	"github.com/imageautomationcontroller/image-automation-controller/internal/gitwire"
+	"github.com/imageautomationcontroller/image-automation-controller/internal/git/gitwire"
 )
 
 // Lane is one automation's way through the publisher. It takes one job at a time, and keeps its store

@@ -4,8 +4,8 @@ import (
 	"context"
 	"sync"
 
-	"github.com/imageautomationcontroller/image-automation-controller/internal/gitstore"
-	"github.com/imageautomationcontroller/image-automation-controller/internal/gitwire"
+	"github.com/imageautomationcontroller/image-automation-controller/internal/git/gitstore"
+	"github.com/imageautomationcontroller/image-automation-controller/internal/git/gitwire"
 )
 
 // Options configures a publisher.

@@ -6,8 +6,8 @@ import (
 	"slices"
 	"time"
 
-	"github.com/imageautomationcontroller/image-automation-controller/internal/gitstore"
-	"github.com/imageautomationcontroller/image-automation-controller/internal/gitwire"
+	"github.com/imageautomationcontroller/image-automation-controller/internal/git/gitstore"
+	"github.com/imageautomationcontroller/image-automation-controller/internal/git/gitwire"
 )
 
 // lockWait is how long another writer may hold a ref's lock, during which the ref refuses us and has not moved.

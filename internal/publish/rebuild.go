@@ -9,7 +9,7 @@ import (
 	"github.com/go-git/go-git/v5/plumbing"
 	"k8s.io/apimachinery/pkg/types"
 
-	"github.com/imageautomationcontroller/image-automation-controller/internal/markerindex"
+	"github.com/imageautomationcontroller/image-automation-controller/internal/git/markerindex"
 	"github.com/imageautomationcontroller/image-automation-controller/internal/plan"
 )
 

@@ -11,7 +11,7 @@ import (
 	"github.com/go-git/go-git/v5/plumbing"
 	"github.com/go-git/go-git/v5/plumbing/object"
 
-	"github.com/imageautomationcontroller/image-automation-controller/internal/gitwire"
+	"github.com/imageautomationcontroller/image-automation-controller/internal/git/gitwire"
 	"github.com/imageautomationcontroller/image-automation-controller/internal/plan"
 	"github.com/imageautomationcontroller/image-automation-controller/pkg/policyselect"
 )

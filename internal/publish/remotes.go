@@ -6,9 +6,9 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/imageautomationcontroller/image-automation-controller/internal/gitstore"
-	"github.com/imageautomationcontroller/image-automation-controller/internal/gitwire"
-	"github.com/imageautomationcontroller/image-automation-controller/internal/markerindex"
+	"github.com/imageautomationcontroller/image-automation-controller/internal/git/gitstore"
+	"github.com/imageautomationcontroller/image-automation-controller/internal/git/gitwire"
+	"github.com/imageautomationcontroller/image-automation-controller/internal/git/markerindex"
 )
 
 // maxCachedObjects bounds the memory of all stores' indexes, at about 150 bytes an object.

@@ -8,9 +8,9 @@ import (
 
 	"github.com/go-git/go-git/v5/plumbing"
 
-	"github.com/imageautomationcontroller/image-automation-controller/internal/gitstore"
-	"github.com/imageautomationcontroller/image-automation-controller/internal/gitwire"
-	"github.com/imageautomationcontroller/image-automation-controller/internal/markerindex"
+	"github.com/imageautomationcontroller/image-automation-controller/internal/git/gitstore"
+	"github.com/imageautomationcontroller/image-automation-controller/internal/git/gitwire"
+	"github.com/imageautomationcontroller/image-automation-controller/internal/git/markerindex"
 	"github.com/imageautomationcontroller/image-automation-controller/internal/plan"
 	"github.com/imageautomationcontroller/image-automation-controller/pkg/policyselect"
 )

@@ -7,7 +7,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/types"
 
-	"github.com/imageautomationcontroller/image-automation-controller/internal/markerindex"
+	"github.com/imageautomationcontroller/image-automation-controller/internal/git/markerindex"
 	"github.com/imageautomationcontroller/image-automation-controller/internal/plan"
 )
 

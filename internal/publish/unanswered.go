@@ -7,7 +7,7 @@ import (
 
 	"github.com/go-git/go-git/v5/plumbing"
 
-	"github.com/imageautomationcontroller/image-automation-controller/internal/gitwire"
+	"github.com/imageautomationcontroller/image-automation-controller/internal/git/gitwire"
 )
 
 // maxUnanswered bounds the pushes to one branch that a lane remembers during an outage.

@@ -6,10 +6,10 @@ import (
 
 	fluxcontroller "github.com/fluxcd/pkg/runtime/controller"
 
-	"github.com/imageautomationcontroller/image-automation-controller/internal/gitauth"
-	"github.com/imageautomationcontroller/image-automation-controller/internal/inputs"
+	"github.com/imageautomationcontroller/image-automation-controller/internal/cluster/inputs"
+	"github.com/imageautomationcontroller/image-automation-controller/internal/cluster/watchset"
+	"github.com/imageautomationcontroller/image-automation-controller/internal/git/gitauth"
 	"github.com/imageautomationcontroller/image-automation-controller/internal/publish"
-	"github.com/imageautomationcontroller/image-automation-controller/internal/watchset"
 )
 
 // Name is the controller's name in events, leases and managed fields. It is Flux's, so that either can take over.

@@ -1,0 +1,66 @@
+// Package checklist holds the findings that `explain` and `check` print.
+package checklist
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/imageautomationcontroller/image-automation-controller/internal/cluster/inputs"
+)
+
+// Status is the outcome of one check.
+type Status string
+
+// The outcomes. A Warning does no harm as things stand, and Unknown is what could not be seen.
+const (
+	Pass    Status = "pass"
+	Warning Status = "warning"
+	Fail    Status = "fail"
+	Unknown Status = "unknown"
+)
+
+// Item is one check.
+type Item struct {
+	Name    string `json:"name"`
+	Status  Status `json:"status"`
+	Message string `json:"message"`
+	Fix     string `json:"fix,omitempty"`
+}
+
+// Item returns an item with this status and a message.
+func (s Status) Item(format string, args ...any) Item {
+	return Item{Status: s, Message: fmt.Sprintf(format, args...)}
+}
+
+// Unseen returns the item for something that could not be read.
+func Unseen(outage inputs.Outage) Item {
+	return Unknown.Item("%s", Describe(outage))
+}
+
+// Describe tells the caller of an outage in their own reading.
+func Describe(outage inputs.Outage) string {
+	if outage.Cause == inputs.Forbidden {
+		return "you are " + outage.String()
+	}
+	return outage.String()
+}
+
+// Named returns the item with a name.
+func (i Item) Named(name string) Item {
+	i.Name = name
+	return i
+}
+
+// WithFix returns the item with what to do about it.
+func (i Item) WithFix(format string, args ...any) Item {
+	i.Fix = fmt.Sprintf(format, args...)
+	return i
+}
+
+// First returns the first item with one of the statuses, or nil.
+func First(items []Item, statuses ...Status) *Item {
+	if i := slices.IndexFunc(items, func(item Item) bool { return slices.Contains(statuses, item.Status) }); i >= 0 {
+		return &items[i]
+	}
+	return nil
+}

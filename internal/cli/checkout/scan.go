@@ -1,0 +1,93 @@
+package checkout
+
+import (
+	"errors"
+	"io/fs"
+	"os"
+	"runtime"
+	"slices"
+	"sync"
+	"sync/atomic"
+
+	"github.com/imageautomationcontroller/image-automation-controller/internal/git/markerindex"
+	"github.com/imageautomationcontroller/image-automation-controller/pkg/update"
+)
+
+// Files lists the marked files under a path, which may itself be a file.
+// If some cannot be read, it returns the others with the error.
+func (c *Checkout) Files(path string) ([]markerindex.File, error) {
+	isFolder, err := c.Reach(path)
+	if err != nil {
+		return nil, err
+	}
+	w := walker{Checkout: c, root: path}
+	if isFolder {
+		w.walk(path)
+	} else {
+		w.files = []markerindex.File{{Path: path}}
+	}
+	err = errors.Join(append(w.faults, c.scanAll(w.files)...)...)
+	marked := slices.DeleteFunc(w.files, func(file markerindex.File) bool { return len(file.Markers)+len(file.Problems) == 0 })
+	return markerindex.Limit(marked, path), err
+}
+
+type walker struct {
+	*Checkout
+	root   string
+	files  []markerindex.File
+	faults []error
+}
+
+func (w *walker) walk(folder string) {
+	entries, err := os.ReadDir(w.Location(folder))
+	if err != nil {
+		w.faults = append(w.faults, plain(w.Location(folder), err))
+	}
+	isGit := func(entry fs.DirEntry) bool { return entry.Name() == gitEntry }
+	if folder != w.root && slices.ContainsFunc(entries, isGit) {
+		return
+	}
+	for _, entry := range entries {
+		switch path := join(folder, entry.Name()); {
+		case isGit(entry) || w.ignored()[path]:
+		case entry.IsDir():
+			w.walk(path)
+		case entry.Type().IsRegular() && update.IsCandidate(entry.Name()):
+			w.files = append(w.files, markerindex.File{Path: path})
+		}
+	}
+}
+
+func (c *Checkout) scanAll(files []markerindex.File) []error {
+	faults := make([]error, len(files))
+	var (
+		taken   atomic.Int64
+		workers sync.WaitGroup
+	)
+	for range min(runtime.GOMAXPROCS(0), len(files)) {
+		workers.Go(func() {
+			for i := int(taken.Add(1)) - 1; i < len(files); i = int(taken.Add(1)) - 1 {
+				location := c.Location(files[i].Path)
+				var err error
+				if files[i].File, err = scan(location); err != nil {
+					faults[i] = plain(location, err)
+				}
+			}
+		})
+	}
+	workers.Wait()
+	return faults
+}
+
+func scan(location string) (update.File, error) {
+	file, err := os.Open(location)
+	if err != nil {
+		return update.File{}, err
+	}
+	defer file.Close()
+	info, err := file.Stat()
+	if err != nil {
+		return update.File{}, err
+	}
+	return update.ScanReader(file, info.Size())
+}

@@ -1,0 +1,74 @@
+package dryrun
+
+import (
+	"github.com/imageautomationcontroller/image-automation-controller/api/v1alpha2"
+	"github.com/imageautomationcontroller/image-automation-controller/internal/cli/checkout"
+	"github.com/imageautomationcontroller/image-automation-controller/internal/cli/gitpatch"
+	"github.com/imageautomationcontroller/image-automation-controller/internal/git/gitstore"
+	"github.com/imageautomationcontroller/image-automation-controller/internal/message"
+	"github.com/imageautomationcontroller/image-automation-controller/internal/plan"
+)
+
+// Commit is one that the automation would make. Branch and Author are empty where they are not known.
+type Commit struct {
+	Branch  string   `json:"branch"`
+	Author  string   `json:"author"`
+	Message string   `json:"message"`
+	Files   []string `json:"files"`
+	// Diff builds on the commits before it, whatever their branch, so that all of them apply to one checkout.
+	Diff string `json:"diff"`
+}
+
+// recorder keeps the patch of each write.
+type recorder struct {
+	*checkout.Draft
+	diff []byte
+}
+
+func (r *recorder) Write(path string, content []byte) error {
+	before, err := r.Read(path)
+	if err != nil {
+		return err
+	}
+	r.diff = append(r.diff, gitpatch.Diff(path, before, content)...)
+	return r.Draft.Write(path, content)
+}
+
+func (r *run) commits(planned *plan.Plan, draft *checkout.Draft) ([]Commit, error) {
+	commits := []Commit{}
+	for _, branch := range planned.SortedBranches() {
+		for _, group := range branch.Groups() {
+			recorded := &recorder{Draft: draft}
+			written, err := planned.Apply(group, recorded)
+			if err != nil {
+				return nil, err
+			}
+			if written.Empty() {
+				continue
+			}
+			text, err := r.message(written)
+			if err != nil {
+				return nil, err
+			}
+			commits = append(commits, Commit{branch.Name, r.author(written), text, written.Files(), string(recorded.diff)})
+		}
+	}
+	return commits, nil
+}
+
+func (r *run) message(group *plan.Group) (string, error) {
+	text, err := r.Message(group)
+	if r.Rebuilds() {
+		text = message.WithAutomationTrailer(text, r.Automation)
+	}
+	return text, err
+}
+
+func (r *run) author(group *plan.Group) string {
+	user := r.Author(group)
+	if user == (v1alpha2.CommitUser{}) {
+		return ""
+	}
+	identity := gitstore.Identity(user.Name, user.Email)
+	return identity.String()
+}

@@ -1,0 +1,130 @@
+package dryrun
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	reflectorv1 "github.com/fluxcd/image-reflector-controller/api/v1"
+	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/imageautomationcontroller/image-automation-controller/api/v1alpha2"
+	"github.com/imageautomationcontroller/image-automation-controller/internal/cli/checkout"
+	"github.com/imageautomationcontroller/image-automation-controller/internal/cli/manifests"
+	"github.com/imageautomationcontroller/image-automation-controller/internal/cluster/inputs"
+	"github.com/imageautomationcontroller/image-automation-controller/internal/git/markerindex"
+	"github.com/imageautomationcontroller/image-automation-controller/pkg/update"
+)
+
+// anyImage stands in for what a policy will select. Manifests in Git have no status.
+var anyImage = reflectorv1.ImageRef{Name: "registry.invalid/image", Tag: "tag", Digest: "sha256:" + strings.Repeat("0", 64)}
+
+// Linter finds the problems that do not depend on what a policy selects now. It is for one goroutine.
+type Linter struct {
+	world       *world
+	automations []*run
+	// fallback is for the files that no automation reads, which are unread.
+	fallback *run
+	unread   map[string]bool
+}
+
+// NewLinter takes nil for no manifests. Every policy is then taken to exist.
+func NewLinter(set *manifests.Set, config inputs.Config) (*Linter, error) {
+	w := &world{Cluster: cmp.Or(set, &manifests.Set{}), config: config, adjust: assumeReady}
+	fallback, err := w.newRun(nil)
+	if err != nil {
+		return nil, err
+	}
+	linter := &Linter{world: w, fallback: fallback, unread: map[string]bool{}}
+	if set == nil {
+		image, err := update.NewImage(anyImage.Name, anyImage.Tag, anyImage.Digest)
+		fallback.policies = func(types.NamespacedName) inputs.Policy { return inputs.Policy{Image: image} }
+		return linter, err
+	}
+	for _, automation := range set.Automations() {
+		// How it would commit is no matter to a marker.
+		automation.Spec.Git = cmp.Or(automation.Spec.Git, &v1alpha2.GitSpec{})
+		r, err := w.newRun(automation)
+		if err != nil {
+			return nil, err
+		}
+		linter.automations = append(linter.automations, r)
+	}
+	return linter, nil
+}
+
+// assumeReady lets a suspended policy pass too, or a hook would refuse the commit that rolls a release back.
+func assumeReady(key types.NamespacedName, policy *reflectorv1.ImagePolicy) *reflectorv1.ImagePolicy {
+	if policy == nil {
+		return nil
+	}
+	image := *cmp.Or(policy.Status.LatestRef, &anyImage)
+	if policy.Status.LatestRef == nil && policy.GetDigestReflectionPolicy() == reflectorv1.ReflectNever {
+		image.Digest = ""
+	}
+	policy = withImage(key, policy, image)
+	policy.Spec.Suspend = false
+	return policy
+}
+
+// Notes says what the linter could not check.
+func (l *Linter) Notes() []string {
+	if len(l.unread) > 0 {
+		l.world.note("no automation's spec.update.path takes in %s", someOf(l.unread))
+	}
+	return append([]string{}, l.world.notes...)
+}
+
+// Lint returns the problems of a file. Of several automations that read it, one that can write a marker is enough.
+func (l *Linter) Lint(file markerindex.File) []Problem {
+	var (
+		problems []Problem
+		read     bool
+	)
+	for _, r := range l.automations {
+		switch {
+		case !checkout.Contains(r.Root, file.Path):
+		case read:
+			problems = shared(problems, r.lint(file))
+		default:
+			problems, read = r.lint(file), true
+		}
+		if read && len(problems) == 0 {
+			break
+		}
+	}
+	if read {
+		return problems
+	}
+	if len(l.automations) > 0 {
+		l.unread[file.Path] = true
+	}
+	return l.fallback.lint(file)
+}
+
+func (r *run) lint(file markerindex.File) []Problem {
+	return slices.DeleteFunc(problemsOf(r.Plan([]markerindex.File{file}, r.policies)), func(p Problem) bool {
+		if p.Reason != v1alpha2.ImageNotAllowedReason {
+			return false
+		}
+		namespace, rest, _ := strings.Cut(p.Marker, ":")
+		name, _, _ := strings.Cut(rest, ":")
+		return r.policies(types.NamespacedName{Namespace: namespace, Name: name}).Image.Name() == anyImage.Name
+	})
+}
+
+// shared returns the problems at the places that both lists have. An automation that
+// asks for the policy's namespace has more to say than one that does not.
+func shared(first, second []Problem) (both []Problem) {
+	for _, problem := range first {
+		i, found := slices.BinarySearchFunc(second, problem, func(a, b Problem) int { return cmp.Or(a.Line-b.Line, a.Column-b.Column) })
+		if !found {
+			continue
+		}
+		if problem.Reason == v1alpha2.NamespaceNotSelectedReason {
+			problem = second[i]
+		}
+		both = append(both, problem)
+	}
+	return both
+}

@@ -1,0 +1,175 @@
+package dryrun
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	reflectorv1 "github.com/fluxcd/image-reflector-controller/api/v1"
+	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/imageautomationcontroller/image-automation-controller/api/v1alpha2"
+	"github.com/imageautomationcontroller/image-automation-controller/internal/cli/checklist"
+	"github.com/imageautomationcontroller/image-automation-controller/internal/cli/checkout"
+	"github.com/imageautomationcontroller/image-automation-controller/internal/cli/manifests"
+	"github.com/imageautomationcontroller/image-automation-controller/internal/cluster/inputs"
+	"github.com/imageautomationcontroller/image-automation-controller/internal/git/markerindex"
+	"github.com/imageautomationcontroller/image-automation-controller/pkg/policyselect"
+)
+
+// Request is what to preview.
+type Request struct {
+	// Path narrows the automation's own, and is from the checkout's root.
+	Checkout *checkout.Checkout
+	Path     string
+	// Automation may be nil. Every policy is then used, with the default message.
+	Automation *v1alpha2.ImageUpdateAutomation
+	// Cluster may be nil. Only the markers for Images then count.
+	Cluster inputs.Cluster
+	Config  inputs.Config
+	// Images take the place of what their policies select.
+	Images map[types.NamespacedName]reflectorv1.ImageRef
+}
+
+// Preview is what an automation would do.
+type Preview struct {
+	Commits  []Commit  `json:"commits"`
+	Problems []Problem `json:"problems"`
+	// Notes say what was not checked, or why less changes than one might expect.
+	Notes []string `json:"notes"`
+	// Draft has the files after all commits.
+	Draft *checkout.Draft `json:"-"`
+}
+
+// Preview changes no file.
+func (q Request) Preview() (*Preview, error) {
+	w := &world{Cluster: q.Cluster, config: q.Config, adjust: q.override, notes: []string{}}
+	if q.Cluster == nil {
+		w.Cluster = &manifests.Set{}
+	}
+	r, err := w.newRun(q.Automation)
+	if err != nil {
+		return nil, err
+	}
+	preview := &Preview{Draft: q.Checkout.NewDraft(), Problems: []Problem{}}
+	if q.Automation != nil {
+		if preview.Problems, err = w.admit(r); err != nil {
+			return nil, w.blame(q.Automation, err)
+		}
+	}
+	files, err := q.files(r.Root)
+	if err != nil {
+		return nil, err
+	}
+	planned := r.Plan(files, q.policies(r))
+	if preview.Commits, err = r.commits(planned, preview.Draft); err != nil {
+		return nil, err
+	}
+	q.noteUnwritten(w, r, files)
+	preview.Problems, preview.Notes = append(preview.Problems, problemsOf(planned)...), w.notes
+	return preview, nil
+}
+
+func (q Request) override(key types.NamespacedName, policy *reflectorv1.ImagePolicy) *reflectorv1.ImagePolicy {
+	if image, given := q.Images[key]; given {
+		return withImage(key, policy, image)
+	}
+	return policy
+}
+
+func (q Request) policies(r *run) func(types.NamespacedName) inputs.Policy {
+	return func(key types.NamespacedName) inputs.Policy {
+		if _, given := q.Images[key]; !given && q.Cluster == nil {
+			return inputs.Policy{}
+		}
+		return r.policies(key)
+	}
+}
+
+// files reads what lies both under the request's path and under the automation's.
+func (q Request) files(root string) ([]markerindex.File, error) {
+	if _, err := q.Checkout.Reach(q.Path); err != nil {
+		return nil, err
+	}
+	if _, err := q.Checkout.Reach(root); err != nil {
+		return nil, fmt.Errorf("spec.update.path: %w", err)
+	}
+	switch {
+	case checkout.Contains(root, q.Path):
+		return q.Checkout.Files(q.Path)
+	case checkout.Contains(q.Path, root):
+		return q.Checkout.Files(root)
+	}
+	return nil, fmt.Errorf("%s is outside the automation's spec.update.path, which is %s", q.Path, root)
+}
+
+// admit returns what would keep the automation from pushing at all.
+func (w *world) admit(r *run) ([]Problem, error) {
+	automation := r.reader.Automation
+	if automation.Spec.Suspend {
+		w.note("the automation is suspended, and commits nothing until it is resumed")
+	}
+	key := policyselect.SourceKey(automation)
+	object, _ := w.Source(key)
+	if object != nil || r.Target.Push.Branch != "" {
+		if err := r.CheckBranch(); err != nil {
+			return nil, err
+		}
+	}
+	_, offline := w.Cluster.(*manifests.Set)
+	if offline && object == nil {
+		if key.Namespace != automation.Namespace {
+			w.note("the manifests have no GitRepository %s, so consent to use it was not checked", key)
+		}
+		return []Problem{}, nil
+	}
+	switch source := r.reader.Source(); {
+	case source.Outage.Exists():
+		w.note("GitRepository %s was not checked: %s", key, checklist.Describe(source.Outage))
+	case !source.Allowed:
+		return []Problem{{Reason: source.Reason, Message: source.Message}}, nil
+	case source.Object == nil:
+		return []Problem{{Reason: v1alpha2.SourceManagerFailedReason, Message: fmt.Sprintf("GitRepository %s does not exist; correct spec.sourceRef", key)}}, nil
+	}
+	return []Problem{}, nil
+}
+
+// noteUnwritten covers the ways in which nothing changes with no problem to show for it.
+func (q Request) noteUnwritten(w *world, r *run, files []markerindex.File) {
+	marked, leftOut, policies := map[types.NamespacedName]bool{}, map[string]bool{}, q.policies(r)
+	for _, file := range files {
+		for _, marker := range file.Markers {
+			marked[marker.Policy] = true
+			if policy := policies(marker.Policy); !policy.Usable() && policy.Reason == "" {
+				leftOut[marker.Policy.Namespace+":"+marker.Policy.Name] = true
+			}
+		}
+	}
+	if len(files) == 0 {
+		w.note("no file has a marker")
+	}
+	unused := map[string]bool{}
+	for key := range q.Images {
+		if !marked[key] {
+			unused[key.Namespace+":"+key.Name] = true
+		}
+	}
+	if len(unused) > 0 {
+		w.note("no marker names %s", someOf(unused))
+	}
+	if len(leftOut) > 0 && q.Cluster == nil {
+		w.note("--set gives no image for %s", someOf(leftOut))
+	} else if len(leftOut) > 0 {
+		w.note("spec.policySelector leaves out %s", someOf(leftOut))
+	}
+}
+
+func someOf(set map[string]bool) string {
+	const shown = 5
+	names := slices.Sorted(maps.Keys(set))
+	if len(names) <= shown {
+		return strings.Join(names, ", ")
+	}
+	return fmt.Sprintf("%s and %d more", strings.Join(names[:shown], ", "), len(names)-shown)
+}

@@ -1,0 +1,58 @@
+package preflight
+
+import (
+	"slices"
+	"strings"
+
+	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/imageautomationcontroller/image-automation-controller/internal/cli/checklist"
+	"github.com/imageautomationcontroller/image-automation-controller/internal/cli/live"
+	"github.com/imageautomationcontroller/image-automation-controller/internal/cli/manifests"
+	"github.com/imageautomationcontroller/image-automation-controller/internal/cluster/inputs"
+)
+
+var crds = apiextensionsv1.SchemeGroupVersion.WithResource("customresourcedefinitions")
+
+func checkCRDs(cluster *live.Cluster) (items []checklist.Item) {
+	for _, resource := range []schema.GroupVersionResource{inputs.Automations, inputs.Grants, inputs.Policies, inputs.Sources} {
+		items = append(items, checkCRD(cluster, resource).Named(resource.GroupResource().String()))
+	}
+	return items
+}
+
+func checkCRD(cluster *live.Cluster, resource schema.GroupVersionResource) checklist.Item {
+	served, outage := cluster.Served(resource.GroupResource())
+	serves := "serves " + strings.Join(served, ", ")
+	switch ours := resource == inputs.Automations || resource == inputs.Grants; {
+	case outage.Exists():
+		return checklist.Unseen(outage)
+	case len(served) == 0 && ours:
+		return checklist.Warning.Item("not installed yet; this controller's install adds it")
+	case len(served) == 0:
+		return checklist.Fail.Item("not installed").WithFix("install Flux 2.7 or later, with source-controller and image-reflector-controller")
+	case !slices.Contains(served, resource.Version):
+		return checklist.Fail.Item("%s, but not %s", serves, resource.Version).WithFix("upgrade to Flux 2.7 or later first")
+	}
+	crd, _ := live.Get[apiextensionsv1.CustomResourceDefinition](cluster, crds, types.NamespacedName{Name: resource.GroupResource().String()})
+	if crd == nil {
+		return checklist.Pass.Item("%s; you may not read which are stored", serves)
+	}
+	item := checklist.Pass.Item("%s; stores %s", serves, strings.Join(crd.Status.StoredVersions, ", "))
+	if resource != inputs.Automations {
+		return item
+	}
+	for _, stored := range crd.Status.StoredVersions {
+		if !slices.Contains(manifests.AutomationVersions, stored) {
+			item.Status = checklist.Fail
+			return item.WithFix("run `flux migrate`: the API server refuses a CRD that lacks the stored version %s", stored)
+		}
+		if stored != resource.Version {
+			item.Status = checklist.Warning
+			item = item.WithFix("run `flux migrate`, or Flux's newer CRDs cannot be put back")
+		}
+	}
+	return item
+}

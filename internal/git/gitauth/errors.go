@@ -1,0 +1,46 @@
+package gitauth
+
+import (
+	"errors"
+	"fmt"
+	"regexp"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+
+	"github.com/imageautomationcontroller/image-automation-controller/api/v1alpha2"
+	"github.com/imageautomationcontroller/image-automation-controller/internal/git/gitwire"
+)
+
+// Error is every error of this package. It never holds a credential, not even one inside a URL.
+type Error struct {
+	// Reason is for the Ready condition.
+	Reason string
+	// Stalled means that trying again cannot help.
+	Stalled bool
+	Err     error
+}
+
+func (e *Error) Error() string { return e.Err.Error() }
+func (e *Error) Unwrap() error { return e.Err }
+
+func invalid(format string, args ...any) error {
+	return &Error{Reason: v1alpha2.InvalidSourceConfigurationReason, Stalled: true, Err: fmt.Errorf(format, args...)}
+}
+
+func failed(format string, args ...any) error {
+	return &Error{Reason: v1alpha2.SourceManagerFailedReason, Err: fmt.Errorf(format, args...)}
+}
+
+// credentialShapes finds a URL's user and password, and a JSON Web Token, which the providers make out of our sight.
+var credentialShapes = regexp.MustCompile(`(://)[^/\s]*(@)|eyJ[\w-]+\.[\w-]+\.[\w-]*`)
+
+// exchangeFailed keeps only the words of a provider's error, whose values hold requests and their headers.
+func exchangeFailed(what string, via gitwire.Endpoint, err error) error {
+	if _, ours := errors.AsType[*Error](err); ours {
+		return err
+	}
+	if refusal, ok := errors.AsType[*apierrors.StatusError](err); ok {
+		return failed("failed to get %s: %w", what, refusal)
+	}
+	return failed("failed to get %s: %s", what, via.Printable(credentialShapes.ReplaceAllString(err.Error(), "$1***$2")))
+}

@@ -1,0 +1,170 @@
+package gitauth
+
+import (
+	"context"
+	"crypto/rand"
+	"crypto/rsa"
+	"crypto/x509"
+	"encoding/pem"
+	"fmt"
+	"maps"
+	"net/http"
+	"net/http/httptest"
+	"strings"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	sourcev1 "github.com/fluxcd/source-controller/api/v1"
+	"github.com/golang-jwt/jwt/v4"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/imageautomationcontroller/image-automation-controller/internal/git/gitwire"
+	"github.com/imageautomationcontroller/image-automation-controller/internal/testbed/gitserver"
+)
+
+// gitHub answers for app 1. Installation 7 gives numbered tokens, 8 expired ones, 9 hangs, and 10 says too much.
+type gitHub struct {
+	*httptest.Server
+	key     *rsa.PrivateKey
+	issued  atomic.Int32
+	hanging chan struct{}
+}
+
+func newGitHub(t *testing.T, start func(http.Handler) *httptest.Server) *gitHub {
+	key, err := rsa.GenerateKey(rand.Reader, 2048)
+	must(t, err)
+	g, routes := &gitHub{key: key, hanging: make(chan struct{}, 10)}, http.NewServeMux()
+	routes.HandleFunc("GET /orgs/team/installation", func(w http.ResponseWriter, _ *http.Request) { _, _ = fmt.Fprint(w, `{"id": 7}`) })
+	routes.HandleFunc("POST /app/installations/{id}/access_tokens", func(w http.ResponseWriter, r *http.Request) { g.issue(t.Context(), w, r) })
+	g.Server = start(routes)
+	t.Cleanup(g.Close)
+	return g
+}
+
+func (g *gitHub) issue(ctx context.Context, w http.ResponseWriter, r *http.Request) {
+	var claims jwt.RegisteredClaims
+	proof := strings.TrimPrefix(r.Header.Get("Authorization"), "Bearer ")
+	_, err := jwt.ParseWithClaims(proof, &claims, func(*jwt.Token) (any, error) { return &g.key.PublicKey, nil })
+	switch lifetime := map[string]time.Duration{"7": time.Hour}[r.PathValue("id")]; {
+	case err != nil || claims.Issuer != "1":
+		http.Error(w, fmt.Sprintf(`{"message": "Bad credentials %s"}`, proof), http.StatusUnauthorized)
+	case r.PathValue("id") == "10":
+		_, _ = fmt.Fprintf(w, `{"token": %q}`, strings.Repeat("a", 2*maxExchangeBytes))
+	case r.PathValue("id") == "9":
+		g.hanging <- struct{}{}
+		<-ctx.Done()
+	default:
+		_, _ = fmt.Fprintf(w, `{"token": "token-%d", "expires_at": %q}`, g.issued.Add(1), time.Now().Add(lifetime).Format(time.RFC3339))
+	}
+}
+
+func (g *gitHub) keys(changes data) data {
+	keys := data{
+		"githubAppID": "1", "githubAppInstallationID": "7", "githubAppBaseURL": g.URL,
+		"githubAppPrivateKey": string(pem.EncodeToMemory(&pem.Block{Type: "RSA PRIVATE KEY", Bytes: x509.MarshalPKCS1PrivateKey(g.key)})),
+	}
+	if g.TLS != nil {
+		keys["ca.crt"] = string(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: g.Certificate().Raw}))
+	}
+	maps.Copy(keys, changes)
+	return keys
+}
+
+func (g *gitHub) source(t *testing.T, r *Resolver, namespace string, changes data) *sourcev1.GitRepository {
+	source := newSource(t, r, namespace, httpsURL, g.keys(changes))
+	source.Spec.Provider = sourcev1.GitProviderGitHub
+	return source
+}
+
+func TestGitHubAppTokensAreKeptPerTenantAndSecret(t *testing.T) {
+	g, r := newGitHub(t, httptest.NewTLSServer), newResolver(t)
+	for _, step := range []struct {
+		name, namespace string
+		changes         data
+		want            string
+	}{
+		{"first", "one", nil, "token-1"},
+		{"kept", "one", nil, "token-1"},
+		{"another namespace", "two", nil, "token-2"},
+		{"by owner", "one", data{"githubAppInstallationID": "", "githubAppInstallationOwner": "team"}, "token-3"},
+		{"short-lived", "one", data{"githubAppInstallationID": "8"}, "token-4"},
+		{"expired", "one", data{"githubAppInstallationID": "8"}, "token-5"},
+	} {
+		got, err := r.Endpoint(t.Context(), g.source(t, r, step.namespace, step.changes))
+		if err != nil || got.Username != "x-access-token" || got.Password != step.want {
+			t.Fatalf("%s: %s:%s, error %v", step.name, got.Username, got.Password, err)
+		}
+	}
+	if got, err := New(r.reader, Options{}).Endpoint(t.Context(), g.source(t, r, "one", nil)); got.Password != "token-6" {
+		t.Errorf("with no cache: %q, error %v", got.Password, err)
+	}
+}
+
+func TestGitHubAppFaults(t *testing.T) {
+	g, r := newGitHub(t, httptest.NewTLSServer), newResolver(t)
+	for want, changes := range map[string]data{
+		"'githubAppID' is missing":            {"githubAppID": ""},
+		"'githubAppID' must be":               {"githubAppID": hush},
+		"'githubAppInstallationID' must be":   {"githubAppInstallationID": "7\n"},
+		"exactly one of":                      {"githubAppInstallationOwner": "team"},
+		"'githubAppPrivateKey' is missing":    {"githubAppPrivateKey": ""},
+		"'githubAppPrivateKey' is not an RSA": {"githubAppPrivateKey": hush},
+		"'githubAppBaseURL'":                  {"githubAppBaseURL": "https://bot:hush@bad host"},
+		"over the limit of 128 KiB":           {"githubAppInstallationID": "10"},
+		"unknown authority":                   {"ca.crt": ""},
+		"401 Bad credentials ***":             {"githubAppID": "2", "githubAppBaseURL": strings.Replace(g.URL, "://", "://hush:hush@", 1)},
+	} {
+		_, err := r.Endpoint(t.Context(), g.source(t, r, "one", changes))
+		expectFailed(t, err, "Secret 'one/git'", want)
+	}
+}
+
+func TestOneTenantsSilentServerHoldsUpNoOther(t *testing.T) {
+	g, r := newGitHub(t, httptest.NewServer), newResolver(t)
+	stuck, done := g.source(t, r, "stuck", data{"githubAppInstallationID": "9"}), make(chan error)
+	ctx, cancel := context.WithCancel(t.Context())
+	go func() {
+		_, err := r.Endpoint(ctx, stuck)
+		done <- err
+	}()
+	<-g.hanging
+	_, err := r.Endpoint(t.Context(), g.source(t, r, "one", nil))
+	cancel()
+	must(t, err)
+	expectFailed(t, <-done, "canceled")
+
+	impatient := g.source(t, r, "impatient", data{"githubAppInstallationID": "9"})
+	impatient.Spec.Timeout = &metav1.Duration{Duration: 100 * time.Millisecond}
+	_, err = r.Endpoint(t.Context(), impatient)
+	expectFailed(t, err, "no answer within 100ms")
+}
+
+func TestForgeToken(t *testing.T) {
+	r, name := newResolver(t), types.NamespacedName{Namespace: "one", Name: "forge"}
+	token := func(keys data, via gitwire.Endpoint) (string, error) {
+		put(t, r, name.Namespace, name.Name, keys)
+		return r.ForgeToken(t.Context(), name, via)
+	}
+	for want, keys := range map[string]data{"a": {"token": "a\n", "password": "x"}, "b": {"username": "x", "password": "b"}, "c": {"bearerToken": "c"}} {
+		if got, err := token(keys, gitwire.Endpoint{}); got != want || err != nil {
+			t.Errorf("%v gives %q, %v", keys, got, err)
+		}
+	}
+	for _, keys := range []data{{"other": hush}, {"token": hush + "\n" + hush}} {
+		_, err := token(keys, gitwire.Endpoint{})
+		expectFailed(t, err, "Secret 'one/forge'", "'token'")
+	}
+
+	secure := newGitHub(t, httptest.NewTLSServer)
+	if got, err := token(secure.keys(data{"ca.crt": ""}), gitwire.Endpoint{CA: secure.keys(nil)["ca.crt"]}); got != "token-1" {
+		t.Errorf("with the source's CA: %q, %v", got, err)
+	}
+	// The library uses no proxy for loopback, which it knows only in lower case.
+	plain, proxy := newGitHub(t, httptest.NewServer), gitserver.NewHTTPProxy(t)
+	keys := plain.keys(data{"githubAppBaseURL": strings.Replace(plain.URL, "127.0.0.1", "LOCALHOST", 1)})
+	if got, err := token(keys, gitwire.Endpoint{Proxy: proxy.URL}); got != "token-1" || proxy.Connections() != 1 {
+		t.Errorf("with the source's proxy: %q, %v, %d connections", got, err, proxy.Connections())
+	}
+}

@@ -1,0 +1,86 @@
+package gitstore
+
+import (
+	"errors"
+	"strings"
+	"testing"
+
+	"github.com/imageautomationcontroller/image-automation-controller/internal/git/gitwire"
+	"github.com/imageautomationcontroller/image-automation-controller/internal/testbed/gitserver"
+)
+
+// addOddities commits one of each kind of entry, with names that Git sorts in its own way.
+func (b *bed) addOddities() {
+	b.remote.Apply(gitserver.Change{
+		Files: gitserver.Files{"teams.yaml": "", "teams-old": "", "é \n.yaml": "", "run": "", "link": "teams", "module": strings.Repeat("1", 40)},
+		Modes: map[string]string{"run": gitserver.Executable, "link": gitserver.Symlink, "module": gitserver.Submodule},
+	})
+}
+
+func TestPushChangesOnlyTheWrittenFiles(t *testing.T) {
+	eachTransport(t, func(b *bed) {
+		b.addOddities()
+		repo := b.fetch()
+		b.must(b.push(repo, gitserver.Files{web: "two", "run": "two"}, gitserver.Files{"é \n.yaml": noise("large", 2*maxBuffered), web: ""}))
+
+		b.remote.Fsck()
+		if got, want := b.remote.Git("diff-tree", "-r", "-z", "--summary", "--name-only", "main~2", "main"), "run\x00"+web+"\x00é \n.yaml\x00"; got != want {
+			b.Errorf("changed %q, want %q", got, want)
+		}
+		if b.remote.Read("main^", web) != "two" || !strings.HasPrefix(b.remote.Git("ls-tree", "main", "run"), gitserver.Executable) {
+			b.Error("the first commit or a mode is wrong")
+		}
+		if got := b.remote.Log("main", "%an|%ae")[0]; got != "Bot gpgsig x|bot@example.com" {
+			b.Errorf("author = %q", got)
+		}
+		if got := b.sync(); got != (cost{}) {
+			b.Errorf("fetching our own push: %+v", got)
+		}
+		b.remote.Commit("main", gitserver.Files{web: "theirs"})
+		if got := b.sync(); got.objects != perEdit || got.bytes > thinBytes {
+			b.Errorf("fetching on top of our push: %+v", got)
+		}
+	})
+}
+
+func TestLostRaceLeavesTheOtherCommitAndCanBeRedone(t *testing.T) {
+	eachTransport(t, func(b *bed) {
+		repo := b.fetch()
+		theirs := b.remote.Commit("main", gitserver.Files{"theirs": "x"})
+		if err := b.push(repo, gitserver.Files{web: "ours"}); !errors.Is(err, gitwire.ErrRefused) || b.remote.Head("main") != theirs {
+			b.Fatalf("error = %v", err)
+		}
+		// The store has the new blob and trees by now, and must send them all the same.
+		b.must(b.push(b.fetch(), gitserver.Files{web: "ours"}))
+		if b.remote.Head("main^") != theirs || b.remote.Read("main", web) != "ours" {
+			b.Error("a commit was lost")
+		}
+		b.remote.Fsck()
+	})
+}
+
+func TestPushWhoseReplyIsLostShowsInTheRefs(t *testing.T) {
+	b := newBed(t, fleet())
+	b.remote.OnStep(gitserver.Once(gitserver.ReceivePack, func() gitserver.Fault { return gitserver.DropReply }))
+	if err := b.push(b.fetch(), gitserver.Files{web: "ours"}); err == nil || errors.Is(err, gitwire.ErrRefused) {
+		t.Fatalf("error = %v", err)
+	}
+	if got := b.sync(); got != (cost{}) || b.remote.Read("main", web) != "ours" {
+		t.Errorf("cost = %+v", got)
+	}
+}
+
+func TestDraftTouchesOnlyFilesThatExist(t *testing.T) {
+	b := newBed(t, fleet())
+	b.addOddities()
+	repo := b.fetch()
+	for _, path := range []string{"absent", "teams/1/absent", "teams", "link", "link/1/app-1.yaml", "module", "run/below", ""} {
+		draft := b.draft(repo, b.head())
+		if _, err := draft.Read(path); err == nil {
+			t.Errorf("%q was read", path)
+		}
+		if err := commit(draft, gitserver.Files{path: "x"}); !errors.Is(err, errNoSuchFile) || draft.Head() != b.head() {
+			t.Errorf("writing %q: %v", path, err)
+		}
+	}
+}

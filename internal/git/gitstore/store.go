@@ -1,0 +1,150 @@
+// Package gitstore fetches, keeps, builds and pushes Git objects, with no worktree.
+//
+// A store is only a cache of one remote: losing it costs one fetch.
+package gitstore
+
+import (
+	"context"
+	"sync"
+	"sync/atomic"
+
+	"github.com/go-git/go-git/v5/plumbing"
+
+	"github.com/imageautomationcontroller/image-automation-controller/internal/git/gitwire"
+)
+
+// Limits bounds one fetch, in bytes.
+type Limits struct {
+	Packed, Unpacked int64
+}
+
+// Store keeps the latest commits of one remote. It is safe for concurrent use.
+type Store struct {
+	limits    Limits
+	onFetched func(bytes int64)
+	// fetching lets one fetch run at a time, so that the second finds what the first brought.
+	fetching chan struct{}
+	// incrementalFailures counts, in a row, the fetches with haves that failed where one without worked.
+	incrementalFailures atomic.Int32
+
+	mu      sync.Mutex
+	current *generation
+}
+
+// generation is the store between two compactions. Repos that have it open keep it alive.
+type generation struct {
+	objects *objectFile
+	tips    *tips
+	// The store's lock guards these.
+	users    int
+	liveSize int64
+}
+
+// New returns an empty store. It calls onFetched with the size of each reply to a fetch.
+func New(limits Limits, onFetched func(bytes int64)) *Store {
+	return &Store{limits: limits, onFetched: onFetched, fetching: make(chan struct{}, 1)}
+}
+
+// Repo is the store as one session may use it. Taking a session is what keeps the cache from
+// answering anyone whose credentials the server has not accepted. It is for one goroutine.
+type Repo struct {
+	*generation
+	store   *Store
+	session *gitwire.Session
+	closed  bool
+}
+
+// Open takes over the session, and closes it on failure too.
+func (s *Store) Open(session *gitwire.Session) (*Repo, error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.current == nil || s.current.objects.damaged.Load() {
+		objects, err := newObjectFile()
+		if err != nil {
+			session.Close()
+			s.replace(nil)
+			return nil, err
+		}
+		s.replace(&generation{objects: objects, tips: newTips()})
+	}
+	s.current.users++
+	return &Repo{generation: s.current, store: s, session: session}, nil
+}
+
+// Refs returns the refs that the server listed. It is nil for an empty repository.
+func (r *Repo) Refs() gitwire.Refs {
+	return r.session.Refs
+}
+
+// Remote names the remote, and is safe to show.
+func (r *Repo) Remote() string {
+	return r.session.Remote()
+}
+
+// Close ends the session. A second call does nothing.
+func (r *Repo) Close() {
+	if r.closed {
+		return
+	}
+	r.closed = true
+	r.session.Close()
+	r.store.mu.Lock()
+	defer r.store.mu.Unlock()
+	if r.generation == r.store.current && r.objects.damaged.Load() {
+		r.store.replace(nil)
+	}
+	r.release()
+}
+
+func (g *generation) release() {
+	if g.users--; g.users == 0 {
+		_ = g.objects.file.Close()
+	}
+}
+
+// replace needs the lock. The store counts as one user of its current generation.
+func (s *Store) replace(next *generation) {
+	if s.current != nil {
+		s.current.release()
+	}
+	if s.current = next; next != nil {
+		next.users++
+	}
+}
+
+// Drop frees the store's disk and memory. It can be used again.
+func (s *Store) Drop() {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.replace(nil)
+}
+
+// Size returns the bytes on disk and the number of objects.
+func (s *Store) Size() (bytes int64, objects int) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.current == nil {
+		return 0, 0
+	}
+	return s.current.objects.size.Load(), s.current.objects.count()
+}
+
+// Has reports whether the store holds an object, so that what was derived from the others can be let go.
+func (s *Store) Has(hash plumbing.Hash) bool {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.current == nil {
+		return false
+	}
+	_, found := s.current.objects.locate(hash)
+	return found
+}
+
+func (s *Store) lockFetching(ctx context.Context) (unlock func(), err error) {
+	select {
+	case s.fetching <- struct{}{}:
+		return func() { <-s.fetching }, nil
+	case <-ctx.Done():
+		return nil, ctx.Err()
+	}
+}

@@ -1,0 +1,87 @@
+package gitstore
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+	"sync"
+
+	"github.com/go-git/go-git/v5/plumbing"
+
+	"github.com/imageautomationcontroller/image-automation-controller/internal/git/gitwire"
+)
+
+const (
+	maxTips  = 4096
+	maxHaves = 16
+)
+
+// tip is a commit that is whole here and that the server had.
+type tip struct {
+	commit plumbing.Hash
+	used   uint64
+	// provenBy is set for a commit that no ref names: the client to which the server agreed to send it.
+	provenBy *gitwire.Client
+}
+
+// tips remembers the last commit of each ref in use. They are what a compaction keeps and a fetch builds on.
+type tips struct {
+	mu     sync.Mutex
+	clock  uint64
+	byName map[string]tip
+}
+
+func newTips() *tips {
+	return &tips{byName: map[string]tip{}}
+}
+
+func (t *tips) get(name string) tip {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	return t.byName[name]
+}
+
+// set records a tip, or with a zero commit forgets it.
+func (t *tips) set(name string, next tip) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if next.commit.IsZero() {
+		delete(t.byName, name)
+		return
+	}
+	t.clock++
+	next.used = t.clock
+	t.byName[name] = next
+	if len(t.byName) > maxTips {
+		for _, stale := range t.byRecency()[maxTips*3/4:] {
+			delete(t.byName, stale)
+		}
+	}
+}
+
+func (t *tips) byRecency() []string {
+	return slices.SortedFunc(maps.Keys(t.byName), func(a, b string) int { return cmp.Compare(t.byName[b].used, t.byName[a].used) })
+}
+
+// haves returns the earlier commits of the wanted refs, and then the most recent others.
+func (t *tips) haves(wanted []string) []plumbing.Hash {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	var haves []plumbing.Hash
+	for _, name := range slices.Concat(wanted, t.byRecency()) {
+		if known, found := t.byName[name]; found && len(haves) < maxHaves && !slices.Contains(haves, known.commit) {
+			haves = append(haves, known.commit)
+		}
+	}
+	return haves
+}
+
+func (t *tips) clone() (*tips, []plumbing.Hash) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	var commits []plumbing.Hash
+	for _, known := range t.byName {
+		commits = append(commits, known.commit)
+	}
+	return &tips{clock: t.clock, byName: maps.Clone(t.byName)}, commits
+}

@@ -1,0 +1,209 @@
+package gitstore
+
+import (
+	"bufio"
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+
+	"github.com/go-git/go-git/v5/plumbing"
+	"github.com/go-git/go-git/v5/plumbing/format/packfile"
+
+	"github.com/imageautomationcontroller/image-automation-controller/internal/git/gitwire"
+)
+
+// maxObjects bounds the memory that one fetch can take for the index.
+const maxObjects = 2_000_000
+
+func limitError(format string, args ...any) error {
+	return fmt.Errorf("%w: %s", gitwire.ErrLimit, fmt.Sprintf(format, args...))
+}
+
+// baseName is how a delta names its base: by its place in the pack, or by its hash.
+type baseName struct {
+	offset int64
+	hash   plumbing.Hash
+}
+
+// waitingDelta came before its base, and is kept in the file until that arrives.
+type waitingDelta struct {
+	offset       int64
+	instructions location
+}
+
+// unpacker stores the objects of one pack as they stream in.
+type unpacker struct {
+	objects *objectFile
+	// stopped is asked at each write too, since a few bytes of a pack can stand for minutes of work.
+	stopped func() error
+	limit   int64
+	written int64
+
+	byOffset map[int64]plumbing.Hash
+	waiting  map[baseName][]waitingDelta
+
+	scratch, small bytes.Buffer
+	instructions   *bufio.Reader
+	buffer         []byte
+}
+
+// unpack stores a pack, thin or not, that inflates to at most limit bytes.
+func (f *objectFile) unpack(ctx context.Context, r io.Reader, limit int64) error {
+	pack := packfile.NewScanner(r)
+	_, count, err := pack.Header()
+	if err != nil {
+		return packError(err)
+	}
+	if count > maxObjects {
+		return limitError("the fetch has %d objects, and at most %d are taken", count, maxObjects)
+	}
+	u := &unpacker{
+		objects: f, stopped: ctx.Err, limit: limit, byOffset: map[int64]plumbing.Hash{}, waiting: map[baseName][]waitingDelta{},
+		instructions: bufio.NewReader(nil), buffer: make([]byte, 32<<10),
+	}
+	for range count {
+		if err := u.next(pack); err != nil {
+			return err
+		}
+	}
+	if _, err := pack.Checksum(); err != nil {
+		return packError(err)
+	}
+	if len(u.waiting) > 0 {
+		return fmt.Errorf("the pack has a delta on a %w", errMissing)
+	}
+	return nil
+}
+
+func (u *unpacker) charge(size int64) error {
+	if size < 0 || size > u.limit-u.written {
+		return limitError("the unpacked fetch (--git-max-unpacked-size) is larger than %d bytes", u.limit)
+	}
+	u.written += size
+	return u.stopped()
+}
+
+type stoppableWriter struct {
+	io.Writer
+	stopped func() error
+}
+
+func (w stoppableWriter) Write(p []byte) (int, error) {
+	if err := w.stopped(); err != nil {
+		return 0, err
+	}
+	return w.Writer.Write(p)
+}
+
+// packError blames the pack, unless the fault was in writing it down.
+func packError(err error) error {
+	if errors.Is(err, ErrCache) {
+		return err
+	}
+	return fmt.Errorf("the pack is cut off or damaged: %w", err)
+}
+
+func (u *unpacker) next(pack *packfile.Scanner) error {
+	header, err := pack.NextObjectHeader()
+	if err != nil {
+		return packError(err)
+	}
+	if err := u.charge(header.Length); err != nil {
+		return err
+	}
+	inflate := func(w io.Writer) error {
+		n, _, err := pack.NextObject(w)
+		if err == nil && n != header.Length {
+			err = io.ErrUnexpectedEOF
+		}
+		if err != nil {
+			return packError(err)
+		}
+		return nil
+	}
+	switch header.Type {
+	case plumbing.OFSDeltaObject, plumbing.REFDeltaObject:
+		return u.takeDelta(header, inflate)
+	case plumbing.CommitObject, plumbing.TreeObject, plumbing.BlobObject, plumbing.TagObject:
+		hash, err := u.objects.putFrom(header.Type, header.Length, &u.scratch, inflate)
+		if err != nil {
+			return err
+		}
+		return u.arrived(header.Offset, hash)
+	}
+	return fmt.Errorf("the pack has an object of the unknown type %d", header.Type)
+}
+
+func (u *unpacker) takeDelta(header *packfile.ObjectHeader, inflate func(io.Writer) error) error {
+	name, baseHash := baseName{hash: header.Reference}, header.Reference
+	if header.Type == plumbing.OFSDeltaObject {
+		name, baseHash = baseName{offset: header.OffsetReference}, u.byOffset[header.OffsetReference]
+	}
+	base, known := u.objects.locate(baseHash)
+	var instructions io.Reader = &u.small
+	if known && header.Length <= maxBuffered {
+		u.small.Reset()
+		if err := inflate(&u.small); err != nil {
+			return err
+		}
+	} else {
+		spooled, err := u.objects.spool(header.Length, inflate)
+		if err != nil {
+			return err
+		}
+		if !known {
+			u.waiting[name] = append(u.waiting[name], waitingDelta{offset: header.Offset, instructions: spooled})
+			return nil
+		}
+		instructions = u.objects.section(spooled)
+	}
+	hash, err := u.resolve(base, instructions)
+	if err != nil {
+		return err
+	}
+	return u.arrived(header.Offset, hash)
+}
+
+func (u *unpacker) resolve(base location, instructions io.Reader) (plumbing.Hash, error) {
+	u.instructions.Reset(instructions)
+	delta, err := openDelta(u.instructions)
+	if err != nil {
+		return plumbing.ZeroHash, err
+	}
+	if err := u.charge(delta.target); err != nil {
+		return plumbing.ZeroHash, err
+	}
+	source := u.objects.section(base)
+	if base.size <= maxBuffered {
+		content, err := u.objects.readAt(base)
+		if err != nil {
+			return plumbing.ZeroHash, err
+		}
+		source = io.NewSectionReader(bytes.NewReader(content), 0, base.size)
+	}
+	return u.objects.putFrom(base.kind, delta.target, &u.scratch, func(w io.Writer) error {
+		return delta.apply(stoppableWriter{w, u.stopped}, source, u.buffer)
+	})
+}
+
+// arrived records an object, and resolves the deltas that waited for it, and those that waited for them.
+func (u *unpacker) arrived(offset int64, hash plumbing.Hash) error {
+	for ready := []baseName{{offset, hash}}; len(ready) > 0; ready = ready[1:] {
+		object := ready[0]
+		u.byOffset[object.offset] = object.hash
+		for _, name := range [...]baseName{{offset: object.offset}, {hash: object.hash}} {
+			for _, waiting := range u.waiting[name] {
+				base, _ := u.objects.locate(object.hash)
+				hash, err := u.resolve(base, u.objects.section(waiting.instructions))
+				if err != nil {
+					return err
+				}
+				ready = append(ready, baseName{waiting.offset, hash})
+			}
+			delete(u.waiting, name)
+		}
+	}
+	return nil
+}
