@@ -10,8 +10,9 @@ import (
 	"syscall"
 )
 
-// crash matches the race detector, the runtime, and a panic that controller-runtime recovered.
-var crash = regexp.MustCompile(`(?m)^WARNING: DATA RACE|^panic: |^fatal error: |Observed a panic`)
+// crash matches the race detector, the runtime, and a panic that controller-runtime or a run recovered.
+// The header of a logged stack also matches, so that rewording a message cannot hide a panic.
+var crash = regexp.MustCompile(`(?m)^WARNING: DATA RACE|^panic: |^fatal error: |Observed a panic|a run panicked|goroutine \d+ \[running`)
 
 // ControllerOptions changes how a controller runs.
 type ControllerOptions struct {
@@ -145,8 +146,9 @@ func (c *Controller) Stop() int {
 
 // Kill sends SIGKILL, and waits until the process is gone.
 func (c *Controller) Kill() {
+	c.bed.t.Helper()
 	_ = c.cmd.Process.Kill() // It fails only if the process has ended.
-	<-c.exited
+	Receive(c.bed.t, c.exited, "the killed controller to end")
 }
 
 // Log returns all that the process has printed.

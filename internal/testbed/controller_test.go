@@ -24,6 +24,8 @@ func TestCrashInTheLogFailsTheTest(t *testing.T) {
 		"panic: runtime error":                       true,
 		"fatal error: concurrent map writes":         true,
 		`{"level":"error","msg":"Observed a panic"}`: true,
+		`{"level":"error","msg":"a run panicked"}`:   true,
+		`{"stack":"goroutine 7 [running]:"}`:         true,
 		`{"level":"error","msg":"hook: panic: no"}`:  false,
 	} {
 		var failures strings.Builder

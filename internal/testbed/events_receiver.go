@@ -18,6 +18,8 @@ type EventsReceiver struct {
 	Flag string
 
 	bed *Bed
+	// stopping releases the requests that hang.
+	stopping chan struct{}
 
 	mu     sync.Mutex
 	events []eventv1.Event
@@ -27,9 +29,10 @@ type EventsReceiver struct {
 
 // EventsReceiver starts a receiver, which stops in t's cleanup.
 func (b *Bed) EventsReceiver() *EventsReceiver {
-	r := &EventsReceiver{bed: b}
+	r := &EventsReceiver{bed: b, stopping: make(chan struct{})}
 	server := httptest.NewServer(http.HandlerFunc(r.receive))
 	b.t.Cleanup(func() {
+		close(r.stopping)
 		server.CloseClientConnections()
 		server.Close()
 	})
@@ -50,7 +53,10 @@ func (r *EventsReceiver) receive(w http.ResponseWriter, request *http.Request) {
 	hang := slices.Contains(r.silent, event.InvolvedObject.Namespace)
 	r.mu.Unlock()
 	if hang {
-		<-request.Context().Done()
+		select {
+		case <-request.Context().Done():
+		case <-r.stopping:
+		}
 	}
 	w.WriteHeader(http.StatusAccepted)
 }

@@ -48,7 +48,7 @@ type Bed struct {
 	*Cluster
 	// ID is unique. The bed's controllers see only automations that have it as their Label.
 	ID string
-	// Timeout bounds each wait. It is generous, because only a failing test spends it.
+	// Timeout bounds each wait.
 	Timeout time.Duration
 
 	t         TB
@@ -58,7 +58,7 @@ type Bed struct {
 // NewBed gives a test its own part of the cluster.
 func (c *Cluster) NewBed(t TB) *Bed {
 	return &Bed{
-		Cluster: c, ID: rand.String(8), Timeout: 2 * time.Minute, t: t,
+		Cluster: c, ID: rand.String(8), Timeout: waitTimeout, t: t,
 		gitServer: sync.OnceValue(func() *gitserver.Server { return gitserver.New(t, gitserver.Options{}) }),
 	}
 }

@@ -49,18 +49,14 @@ func TestChangeDuringARunStopsItsPush(t *testing.T) {
 	} {
 		app := bed.App()
 		base := app.Repo.Head("main")
-		fetching, changed := make(chan struct{}), make(chan struct{})
-		app.Repo.OnStep(gitserver.Once(gitserver.UploadPack, func() gitserver.Fault {
-			close(fetching)
-			<-changed
-			return gitserver.Serve
-		}))
+		fetch := testbed.NewGate(t)
+		app.Repo.OnStep(fetch.HoldAt(gitserver.UploadPack))
 		fleet := bed.Automation(app.Namespace)
-		<-fetching
+		fetch.AwaitHeld("the fetch")
 		bed.Patch(fleet, func() { change(fleet) })
 		// One watch brings all automations in order, so the controller now knows of the change.
 		bed.SettleReady(bed.Automation(bed.App().Namespace))
-		close(changed)
+		fetch.Open()
 
 		bed.Patch(fleet, func() { fleet.Spec.Suspend, fleet.Spec.Git.Push = false, &v1alpha2.PushSpec{Branch: "review"} })
 		app.AwaitTag("review", "2.0.0")

@@ -83,7 +83,7 @@ func TestHungRemotesHoldUpNoHealthyOne(t *testing.T) {
 		app, hung := bed.App(withTimeout(outlastsTheTest)), make(chan struct{}, 1)
 		app.Repo.OnStep(hangAt(step, hung))
 		bed.Automation(app.Namespace)
-		<-hung
+		testbed.Receive(t, hung, "the request that hangs")
 	}
 	// Its repository is on the same host as three that hang.
 	healthy := bed.App()
@@ -97,7 +97,7 @@ func TestMendedURLDoesNotWaitForTheHungOne(t *testing.T) {
 	app, hung := bed.App(withTimeout(outlastsTheTest)), make(chan struct{}, 1)
 	app.Repo.OnStep(hangAt(gitserver.UploadPack, hung))
 	bed.Automation(app.Namespace)
-	<-hung
+	testbed.Receive(t, hung, "the request that hangs")
 	mirror := bed.Repo(gitserver.Files{testbed.AppFile: app.Manifest()})
 	bed.Patch(app.Source, func() { app.Source.Spec.URL = mirror.URL })
 	bed.AwaitText(mirror, "main", testbed.AppFile, ":2.0.0")

@@ -47,34 +47,27 @@ func (p *person) expectAllKept(t *testing.T) {
 }
 
 func TestKillAtRandomMomentsLosesAndDoublesNothing(t *testing.T) {
-	const rounds = 12
+	const rounds, endedBySignal = 12, -1
 	bed, random := newBed(t), rand.New(rand.NewPCG(1, 2))
 	app := bed.App()
 	automation, colleague := bed.Automation(app.Namespace), &person{repo: app.Repo}
 	steps := []gitserver.Step{gitserver.InfoRefs, gitserver.UploadPack, gitserver.ReceivePack, gitserver.ReceivePack}
 	for round := range rounds {
 		bed.Release(app.Policy, fmt.Sprint("3.0.", 10+round))
-		reached, commits := make(chan struct{}), random.IntN(3) == 0
-		app.Repo.OnStep(gitserver.Once(steps[random.IntN(len(steps))], func() gitserver.Fault {
-			if commits {
-				colleague.addLine()
-			}
-			close(reached)
-			return gitserver.Serve
-		}))
-		controller := bed.LaunchController(testbed.ControllerOptions{Flags: quickRetries})
-		bed.Eventually("the step at which to kill", func() bool {
-			select {
-			case <-reached:
-				return true
-			case <-time.After(time.Second):
-				// Its port may have gone to another test.
-				return !controller.Running()
-			}
-		})
+		request, commits := testbed.NewGate(t), random.IntN(3) == 0
+		app.Repo.OnStep(request.HoldAt(steps[random.IntN(len(steps))]))
+		controller := bed.StartController(quickRetries...)
+		request.AwaitHeld("the step at which to kill")
+		if commits {
+			colleague.addLine()
+		}
+		request.Open()
 		// The kill falls before, in or after the server's work.
-		<-time.After(time.Duration(random.IntN(60)) * time.Millisecond)
+		time.Sleep(time.Duration(random.IntN(60)) * time.Millisecond)
 		controller.Kill()
+		if code := controller.Wait(); code != endedBySignal {
+			t.Fatalf("round %d: the controller exited with %d before the kill", round, code)
+		}
 		colleague.addLine()
 	}
 	bed.Release(app.Policy, "4.0.0")
@@ -116,16 +109,12 @@ func TestAPIServerRestartLosesNoRelease(t *testing.T) {
 	controller := bed.StartController(quickRetries...)
 	bed.SettleReady(automation)
 
-	pushing, stopped := make(chan struct{}), make(chan struct{})
-	app.Repo.OnStep(gitserver.Once(gitserver.ReceivePack, func() gitserver.Fault {
-		close(pushing)
-		<-stopped
-		return gitserver.Serve
-	}))
+	push := testbed.NewGate(t)
+	app.Repo.OnStep(push.HoldAt(gitserver.ReceivePack))
 	bed.Release(app.Policy, "3.0.0")
-	<-pushing
+	push.AwaitHeld("the push")
 	bed.StopAPIServer(t)
-	close(stopped)
+	push.Open()
 	app.AwaitTag("main", "3.0.0")
 	if !controller.Healthy() {
 		t.Error("the probes fail without the API server")

@@ -11,23 +11,25 @@ import (
 // mishap is what happens around the release of 3.0.0, after 2.0.0 was pushed and a person has committed.
 type mishap struct {
 	// arrange gets the first commit, and returns the commits by people that must survive.
-	arrange func(app *testbed.App, first string) (kept func() []string)
+	arrange func(app *testbed.App, first string) (kept <-chan []string)
 	tags    []string
 }
 
-func keeping(commits ...string) func() []string {
-	return func() []string { return commits }
+func keeping(commits ...string) <-chan []string {
+	kept := make(chan []string, 1)
+	kept <- commits
+	return kept
 }
 
 // at does something when the release first reaches a step.
-func at(step gitserver.Step, fault gitserver.Fault, act func(app *testbed.App, first string) []string) func(*testbed.App, string) func() []string {
-	return func(app *testbed.App, first string) func() []string {
+func at(step gitserver.Step, fault gitserver.Fault, act func(app *testbed.App, first string) []string) func(*testbed.App, string) <-chan []string {
+	return func(app *testbed.App, first string) <-chan []string {
 		kept := make(chan []string, 1)
 		app.Repo.OnStep(gitserver.Once(step, func() gitserver.Fault {
 			kept <- act(app, first)
 			return fault
 		}))
-		return func() []string { return <-kept }
+		return kept
 	}
 }
 
@@ -55,12 +57,12 @@ func forcePush(app *testbed.App, first string) []string {
 	return editSameFile(app, first)
 }
 
-func beforehand(act func(*testbed.App, string) []string) func(*testbed.App, string) func() []string {
-	return func(app *testbed.App, first string) func() []string { return keeping(act(app, first)...) }
+func beforehand(act func(*testbed.App, string) []string) func(*testbed.App, string) <-chan []string {
+	return func(app *testbed.App, first string) <-chan []string { return keeping(act(app, first)...) }
 }
 
-func withCapabilities(set func(*gitserver.Repo)) func(*testbed.App, string) func() []string {
-	return func(app *testbed.App, first string) func() []string {
+func withCapabilities(set func(*gitserver.Repo)) func(*testbed.App, string) <-chan []string {
+	return func(app *testbed.App, first string) <-chan []string {
 		set(app.Repo)
 		return keeping(editSameFile(app, first)...)
 	}
@@ -97,7 +99,7 @@ func TestReleaseSurvivesTheServer(t *testing.T) {
 		app.Ship("3.0.0")
 		bed.SettleReady(automation)
 
-		expectHistory(t, app.Repo, c.tags, kept()...)
+		expectHistory(t, app.Repo, c.tags, testbed.Receive(t, kept, "the step of the mishap")...)
 		if head := app.Repo.Head("main"); automation.Status.LastPushCommit != head {
 			t.Errorf("lastPushCommit is %s, want %s", automation.Status.LastPushCommit, head)
 		}
@@ -135,7 +137,7 @@ func TestPushWithALostReplyIsFoundUnderALaterCommit(t *testing.T) {
 	}))
 	automation := bed.Automation(app.Namespace)
 	bed.SettleReady(automation)
-	if commit := <-pushed; automation.Status.LastPushCommit != commit {
+	if commit := testbed.Receive(t, pushed, "a request after the lost reply"); automation.Status.LastPushCommit != commit {
 		t.Errorf("lastPushCommit is %q, want %s", automation.Status.LastPushCommit, commit)
 	}
 	expectHistory(t, app.Repo, []string{"2.0.0"})

@@ -88,13 +88,13 @@ func TestTwoShardsShareOneBranch(t *testing.T) {
 	for i := range releases {
 		tag := fmt.Sprintf("2.%d.0", i)
 		// The second shard's commit lands while the first shard's push is on its way.
-		held, free := make(chan struct{}), make(chan struct{})
-		repo.OnStep(gitserver.Once(gitserver.ReceivePack, func() gitserver.Fault { return hold(t, held, free) }))
+		push := testbed.NewGate(t)
+		repo.OnStep(push.HoldAt(gitserver.ReceivePack))
 		release[0](tag)
-		bed.Eventually("the first shard's push", func() bool { return isClosed(held) })
+		push.AwaitHeld("the first shard's push")
 		release[1](tag)
 		bed.AwaitText(repo, "main", "two/app.yaml", testbed.Image("two", tag))
-		close(free)
+		push.Open()
 		bed.AwaitText(repo, "main", "one/app.yaml", testbed.Image("one", tag))
 	}
 
@@ -106,24 +106,6 @@ func TestTwoShardsShareOneBranch(t *testing.T) {
 	}
 	if lost, commits := controllers[0].Metric("image_automation_lost_races_total"), len(repo.Log("main", "%H")); lost != releases || commits != 1+2*releases {
 		t.Errorf("%v lost races and %d commits after %d releases in each shard", lost, commits, releases)
-	}
-}
-
-func hold(t *testing.T, held chan<- struct{}, free <-chan struct{}) gitserver.Fault {
-	close(held)
-	select {
-	case <-free:
-	case <-t.Context().Done():
-	}
-	return gitserver.Serve
-}
-
-func isClosed(signal <-chan struct{}) bool {
-	select {
-	case <-signal:
-		return true
-	default:
-		return false
 	}
 }
 

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/imageautomationcontroller/image-automation-controller/api/v1alpha2"
+	"github.com/imageautomationcontroller/image-automation-controller/internal/testbed"
 	"github.com/imageautomationcontroller/image-automation-controller/internal/testbed/forgemock"
 	"github.com/imageautomationcontroller/image-automation-controller/internal/testbed/gitserver"
 )
@@ -96,6 +97,6 @@ func TestAForgeThatIsLateToSeeADeletionClosesNoNewRequest(t *testing.T) {
 		close(seen)
 	})
 	f.release(f.a, "2.0.0")
-	<-seen
+	testbed.Receive(t, seen, "the forge to see the deletion")
 	f.wantRequests(closed, open, open)
 }

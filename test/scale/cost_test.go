@@ -88,7 +88,7 @@ func TestIdleRunWritesOnceAndAReleaseNotBeforeItsPush(t *testing.T) {
 		return gitserver.Serve
 	}))
 	app.Ship("2.0.0")
-	expect(t, "writes before the push", <-atPush-before-1, 0)
+	expect(t, "writes before the push", testbed.Receive(t, atPush, "the push")-before-1, 0)
 }
 
 func TestPolicyWakesOnlyTheAutomationThatUsesIt(t *testing.T) {

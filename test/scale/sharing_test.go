@@ -23,14 +23,16 @@ type team struct {
 }
 
 type teams struct {
+	t          *testing.T
 	bed        *testbed.Bed
 	repo       *gitserver.Repo
 	controller *testbed.Controller
 	all        []team
 }
 
-func newTeams(bed *testbed.Bed, count int) *teams {
-	fleet, files := &teams{bed: bed}, gitserver.Files{}
+func newTeams(t *testing.T, count int) *teams {
+	bed := newBed(t)
+	fleet, files := &teams{t: t, bed: bed}, gitserver.Files{}
 	for n := range count {
 		name := bed.Namespace(fmt.Sprintf("team%02d", n))
 		fleet.all, files[name+"/web.yaml"] = append(fleet.all, team{name: name}), testbed.Deployment("web", name+":web")
@@ -51,23 +53,20 @@ func newTeams(bed *testbed.Bed, count int) *teams {
 
 // releaseTogether holds the first team's push until all the others wait behind it.
 func (f *teams) releaseTogether() {
-	pushing, queued := make(chan struct{}), make(chan struct{})
-	f.repo.OnStep(gitserver.Once(gitserver.ReceivePack, func() gitserver.Fault {
-		close(pushing)
-		<-queued
-		return gitserver.Serve
-	}))
-	f.releaseBehindFirst(pushing)
-	close(queued)
+	f.queueBehindFirstPush().Open()
 }
 
-func (f *teams) releaseBehindFirst(pushing <-chan struct{}) {
+// queueBehindFirstPush releases for all teams, and returns the gate that holds the first team's push.
+func (f *teams) queueBehindFirstPush() *testbed.Gate {
+	push := testbed.NewGate(f.t)
+	f.repo.OnStep(push.HoldAt(gitserver.ReceivePack))
 	f.bed.Release(f.all[0].policy, "2.0.0")
-	<-pushing
+	push.AwaitHeld("the first team's push")
 	for _, member := range f.all[1:] {
 		f.bed.Release(member.policy, "2.0.0")
 	}
 	f.bed.Eventually("the runs to queue", func() bool { return f.controller.Metric("image_automation_queued_runs") == float64(len(f.all)-1) })
+	return push
 }
 
 // expectLanded waits for each team's run, and checks that all but those named made one commit, under their own name.
@@ -94,7 +93,7 @@ func (f *teams) setPassword(member team, password string) {
 }
 
 func TestRunsThatWaitShareTheNextPush(t *testing.T) {
-	fleet := newTeams(newBed(t), 12)
+	fleet := newTeams(t, 12)
 	expect(t, "fetches for all first runs", len(fleet.repo.Exchanges(gitserver.UploadPack)), 1)
 	fleet.releaseTogether()
 	fleet.expectLanded(t, "")
@@ -103,7 +102,7 @@ func TestRunsThatWaitShareTheNextPush(t *testing.T) {
 }
 
 func TestRefusedCommitStopsNoOtherInItsPush(t *testing.T) {
-	fleet := newTeams(newBed(t), 8)
+	fleet := newTeams(t, 8)
 	frozen := fleet.all[5]
 	fleet.repo.InstallHook("update", `git diff --quiet "$2" "$3" -- `+frozen.name+` || { echo "that folder is frozen"; exit 1; }`)
 	fleet.releaseTogether()
@@ -111,7 +110,7 @@ func TestRefusedCommitStopsNoOtherInItsPush(t *testing.T) {
 }
 
 func TestReadOnlyKeyRidesOnNoOtherPush(t *testing.T) {
-	fleet := newTeams(newBed(t), 6)
+	fleet := newTeams(t, 6)
 	fleet.setPassword(fleet.all[2], gitserver.ReadOnlyPassword)
 	fleet.setPassword(fleet.all[3], gitserver.ReadOnlyPassword)
 	fleet.releaseTogether()
@@ -119,7 +118,7 @@ func TestReadOnlyKeyRidesOnNoOtherPush(t *testing.T) {
 }
 
 func TestCacheAnswersNoOneWhomTheServerRefuses(t *testing.T) {
-	fleet := newTeams(newBed(t), 2)
+	fleet := newTeams(t, 2)
 	outsider := fleet.all[1]
 	fleet.repo.Commit("main", gitserver.Files{outsider.name + "/unannounced.yaml": testbed.Deployment("next", "other:next")})
 	fleet.bed.SettleReady(fleet.all[0].automation)
@@ -131,32 +130,26 @@ func TestCacheAnswersNoOneWhomTheServerRefuses(t *testing.T) {
 
 // pushThenHang lands the first team's release while the second's waits behind it, and then hangs.
 func (f *teams) pushThenHang() (commit string) {
-	pushing, queued, hanging := make(chan struct{}), make(chan struct{}), make(chan struct{})
-	f.repo.OnStep(gitserver.Once(gitserver.ReceivePack, func() gitserver.Fault {
-		close(pushing)
-		<-queued
-		f.repo.OnStep(gitserver.Once(gitserver.InfoRefs, func() gitserver.Fault {
-			close(hanging)
-			return gitserver.Hang
-		}))
-		return gitserver.Serve
+	push, hanging := f.queueBehindFirstPush(), make(chan struct{})
+	f.repo.OnStep(gitserver.Once(gitserver.InfoRefs, func() gitserver.Fault {
+		close(hanging)
+		return gitserver.Hang
 	}))
-	f.releaseBehindFirst(pushing)
-	close(queued)
-	<-hanging
+	push.Open()
+	testbed.Receive(f.t, hanging, "the second team's request")
 	f.bed.Eventually("the first run to be counted", func() bool { return f.controller.Metric("image_automation_release_duration_seconds") == 1 })
 	return f.repo.Head("main")
 }
 
 func TestReportDoesNotWaitForAPushThatHangs(t *testing.T) {
-	fleet := newTeams(newBed(t), 2)
+	fleet := newTeams(t, 2)
 	first, commit := fleet.all[0].automation, fleet.pushThenHang()
 	fleet.bed.Await(first, "the report", func() bool { return first.Status.LastPushCommit == commit })
 	expect(t, "the commit of the team that hangs", fleet.repo.Head("main"), commit)
 }
 
 func TestReportThatWaitsIsWrittenOnAStop(t *testing.T) {
-	fleet := newTeams(newBed(t), 2)
+	fleet := newTeams(t, 2)
 	first, commit := fleet.all[0].automation, fleet.pushThenHang()
 	expect(t, "the exit code", fleet.controller.Stop(), 0)
 	fleet.bed.Get(first)

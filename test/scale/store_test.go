@@ -35,8 +35,9 @@ func TestStoreIsFreedWhenItsLastAutomationGoes(t *testing.T) {
 // and it takes two collections to empty the pools of buffers.
 func liveHeap(t *testing.T, controller *testbed.Controller) float64 {
 	t.Helper()
+	profiles := &http.Client{Timeout: time.Minute}
 	for range 2 {
-		response, err := http.Get(controller.MetricsURL + "/debug/pprof/heap?gc=1")
+		response, err := profiles.Get(controller.MetricsURL + "/debug/pprof/heap?gc=1")
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -52,7 +53,9 @@ func liveHeap(t *testing.T, controller *testbed.Controller) float64 {
 func TestStoreStaysFlatOverTwoThousandReleases(t *testing.T) {
 	// Each release leaves the store 16 KiB and three objects, so all of them would take 32 MiB.
 	const releases, warmUp, fileSize = 2000, 200, 16 << 10
-	bed := newBed(t)
+	t.Parallel()
+	// The controller watches every policy of its cluster, so those of other tests would count as growth.
+	bed := testbed.StartCluster(t).NewBed(t)
 	app := bed.App()
 	app.Repo.Commit("main", gitserver.Files{testbed.AppFile: app.Manifest() + "#" + strings.Repeat("x", fileSize) + "\n"})
 	controller, fleet := bed.StartController(), bed.Automation(app.Namespace)
@@ -60,7 +63,10 @@ func TestStoreStaysFlatOverTwoThousandReleases(t *testing.T) {
 	pushing := make(chan struct{}, releases)
 	app.Repo.OnStep(func(step gitserver.Step) gitserver.Fault {
 		if step == gitserver.ReceivePack {
-			pushing <- struct{}{}
+			select {
+			case pushing <- struct{}{}:
+			case <-t.Context().Done():
+			}
 		}
 		return gitserver.Serve
 	})
@@ -68,11 +74,7 @@ func TestStoreStaysFlatOverTwoThousandReleases(t *testing.T) {
 	var heap, mostBytes, mostObjects float64
 	for n := range releases {
 		bed.Release(app.Policy, fmt.Sprint("3.0.", n))
-		select {
-		case <-pushing:
-		case <-time.After(bed.Timeout):
-			t.Fatalf("release %d was not pushed", n)
-		}
+		testbed.Receive(t, pushing, fmt.Sprint("the push of release ", n))
 		if n == warmUp {
 			bed.SettleReady(fleet)
 			heap = liveHeap(t, controller)

@@ -104,15 +104,15 @@ func TestReaderAccountsAnswersOutlastASlowGitServer(t *testing.T) {
 	f.awaitTag(mainBranch, "2.0.0")
 	f.SettleReady(a)
 
-	answer := make(chan struct{})
-	f.repo.OnStep(func(gitserver.Step) gitserver.Fault { <-answer; return gitserver.Serve })
+	slowServer := testbed.NewGate(t)
+	f.repo.OnStep(func(gitserver.Step) gitserver.Fault { slowServer.Hold(); return gitserver.Serve })
 	defer f.repo.OnStep(nil)
 	posts := func() float64 { return controller.Metric("rest_client_requests_total", "method=POST") }
 	before, requests := posts(), len(f.repo.Exchanges())
 	f.Release(f.policy, "3.0.0")
 	// Each of the two answers is renewed at half its age, so four rounds are longer than its life.
 	f.Eventually("the answers to be renewed", func() bool { return posts() >= before+2*4 })
-	close(answer)
+	slowServer.Open()
 	f.awaitTag(mainBranch, "3.0.0")
 	if made := len(f.repo.Exchanges()) - requests; made > 2 {
 		t.Errorf("the release took %d requests, so it started again", made)

@@ -3,25 +3,18 @@ package tenancy_test
 import (
 	"net/http"
 	"net/http/httptest"
-	"sync"
-	"sync/atomic"
 	"testing"
 
 	sourcev1 "github.com/fluxcd/source-controller/api/v1"
 
 	"github.com/imageautomationcontroller/image-automation-controller/api/v1alpha2"
+	"github.com/imageautomationcontroller/image-automation-controller/internal/testbed"
 	"github.com/imageautomationcontroller/image-automation-controller/internal/testbed/gitserver"
 )
 
-// gate holds a run when it has made its commit, and opens the connection to push it.
-type gate struct {
-	reached atomic.Bool
-	open    func()
-}
-
-func (f *fleet) gateThePush() *gate {
-	opened := make(chan struct{})
-	g := &gate{open: sync.OnceFunc(func() { close(opened) })}
+// gateThePush holds a run when it has made its commit, and opens the connection to push it.
+func (f *fleet) gateThePush() *testbed.Gate {
+	g := testbed.NewGate(f.t)
 	front := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		if r.URL.Query().Get("service") == string(gitserver.ReceivePack) {
 			if len(f.repo.Exchanges(gitserver.UploadPack)) == 0 {
@@ -29,13 +22,11 @@ func (f *fleet) gateThePush() *gate {
 				http.Error(w, "fetch first", http.StatusServiceUnavailable)
 				return
 			}
-			g.reached.Store(true)
-			<-opened
+			g.Hold()
 		}
 		f.server.ServeHTTP(w, r)
 	}))
 	f.t.Cleanup(front.Close)
-	f.t.Cleanup(g.open)
 	f.t.Cleanup(f.deleteAutomations)
 	f.Patch(f.source, func() { f.source.Spec.URL = front.URL + "/" + f.repo.Name })
 	return g
@@ -64,9 +55,9 @@ func TestRunThatIsOnlyHeldUpPushes(t *testing.T) {
 	gate := f.gateThePush()
 	f.Grant(f.team, f.platform)
 	f.fleetAutomation()
-	f.Eventually("the run to come to its push", gate.reached.Load)
+	gate.AwaitHeld("the run to come to its push")
 	f.expectNoPush()
-	gate.open()
+	gate.Open()
 	f.awaitTag(mainBranch, "2.0.0")
 }
 
@@ -93,12 +84,12 @@ func TestPolicyWithdrawnBetweenFetchAndPush(t *testing.T) {
 			}
 			f.Source(f.platform, f.Repo(gitserver.Files{f.file: f.manifest()}), func(s *sourcev1.GitRepository) { s.Name = "witness" })
 			a := f.fleetAutomation()
-			f.Eventually("the run to come to its push", gate.reached.Load)
+			gate.AwaitHeld("the run to come to its push")
 
 			w.act(f, g)
 			// Another automation's status shows when the controller has heard of it.
 			f.awaitProblem(f.fleetAutomation(named("witness"), func(a *automation) { a.Spec.SourceRef.Name = "witness" }), unavailable)
-			gate.open()
+			gate.Open()
 			f.awaitProblem(a, unavailable)
 			f.expectNoPush()
 		})
@@ -129,11 +120,11 @@ func TestSourceWithdrawnBetweenFetchAndPush(t *testing.T) {
 				f.Patch(g, func() { g.Spec.From[0] = v1alpha2.GrantFrom{NamespaceSelector: f.Selector()} })
 			}
 			a := f.borrower()
-			f.Eventually("the run to come to its push", gate.reached.Load)
+			gate.AwaitHeld("the run to come to its push")
 
 			w.act(f, g)
 			f.awaitDenial(f.borrower(named("witness"), pushesTo(f.team+"/witness"), func(a *automation) { a.Spec.Update.Path = "docs" }), "")
-			gate.open()
+			gate.Open()
 			f.awaitDenial(a, "")
 			f.expectNoPush()
 			if len(a.Status.ObservedPolicies) > 0 {

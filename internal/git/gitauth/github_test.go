@@ -21,6 +21,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/imageautomationcontroller/image-automation-controller/internal/git/gitwire"
+	"github.com/imageautomationcontroller/image-automation-controller/internal/testbed"
 	"github.com/imageautomationcontroller/image-automation-controller/internal/testbed/gitserver"
 )
 
@@ -29,21 +30,21 @@ type gitHub struct {
 	*httptest.Server
 	key     *rsa.PrivateKey
 	issued  atomic.Int32
-	hanging chan struct{}
+	hanging *testbed.Gate
 }
 
 func newGitHub(t *testing.T, start func(http.Handler) *httptest.Server) *gitHub {
 	key, err := rsa.GenerateKey(rand.Reader, 2048)
 	must(t, err)
-	g, routes := &gitHub{key: key, hanging: make(chan struct{}, 10)}, http.NewServeMux()
+	g, routes := &gitHub{key: key, hanging: testbed.NewGate(t)}, http.NewServeMux()
 	routes.HandleFunc("GET /orgs/team/installation", func(w http.ResponseWriter, _ *http.Request) { _, _ = fmt.Fprint(w, `{"id": 7}`) })
-	routes.HandleFunc("POST /app/installations/{id}/access_tokens", func(w http.ResponseWriter, r *http.Request) { g.issue(t.Context(), w, r) })
+	routes.HandleFunc("POST /app/installations/{id}/access_tokens", g.issue)
 	g.Server = start(routes)
 	t.Cleanup(g.Close)
 	return g
 }
 
-func (g *gitHub) issue(ctx context.Context, w http.ResponseWriter, r *http.Request) {
+func (g *gitHub) issue(w http.ResponseWriter, r *http.Request) {
 	var claims jwt.RegisteredClaims
 	proof := strings.TrimPrefix(r.Header.Get("Authorization"), "Bearer ")
 	_, err := jwt.ParseWithClaims(proof, &claims, func(*jwt.Token) (any, error) { return &g.key.PublicKey, nil })
@@ -53,8 +54,7 @@ func (g *gitHub) issue(ctx context.Context, w http.ResponseWriter, r *http.Reque
 	case r.PathValue("id") == "10":
 		_, _ = fmt.Fprintf(w, `{"token": %q}`, strings.Repeat("a", 2*maxExchangeBytes))
 	case r.PathValue("id") == "9":
-		g.hanging <- struct{}{}
-		<-ctx.Done()
+		g.hanging.Hold()
 	default:
 		_, _ = fmt.Fprintf(w, `{"token": "token-%d", "expires_at": %q}`, g.issued.Add(1), time.Now().Add(lifetime).Format(time.RFC3339))
 	}
@@ -123,17 +123,17 @@ func TestGitHubAppFaults(t *testing.T) {
 
 func TestOneTenantsSilentServerHoldsUpNoOther(t *testing.T) {
 	g, r := newGitHub(t, httptest.NewServer), newResolver(t)
-	stuck, done := g.source(t, r, "stuck", data{"githubAppInstallationID": "9"}), make(chan error)
+	stuck, done := g.source(t, r, "stuck", data{"githubAppInstallationID": "9"}), make(chan error, 1)
 	ctx, cancel := context.WithCancel(t.Context())
 	go func() {
 		_, err := r.Endpoint(ctx, stuck)
 		done <- err
 	}()
-	<-g.hanging
+	g.hanging.AwaitHeld("the request that hangs")
 	_, err := r.Endpoint(t.Context(), g.source(t, r, "one", nil))
 	cancel()
 	must(t, err)
-	expectFailed(t, <-done, "canceled")
+	expectFailed(t, testbed.Receive(t, done, "the canceled request to end"), "canceled")
 
 	impatient := g.source(t, r, "impatient", data{"githubAppInstallationID": "9"})
 	impatient.Spec.Timeout = &metav1.Duration{Duration: 100 * time.Millisecond}

@@ -201,7 +201,11 @@ func TestGivesUpOnAStalledServer(t *testing.T) {
 	s.Inject(func(w http.ResponseWriter, r *http.Request, _ http.Handler) {
 		_ = http.NewResponseController(w).Flush()
 		cancel()
-		<-r.Context().Done()
+		select {
+		case <-r.Context().Done():
+		case <-time.After(time.Minute):
+			t.Error("the client still waits for the stalled server")
+		}
 	})
 	err := s.client().Close(ctx, head)
 	s.wantFailure(err)

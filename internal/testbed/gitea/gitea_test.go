@@ -4,6 +4,8 @@ import (
 	"net/http"
 	"strings"
 	"testing"
+
+	"github.com/imageautomationcontroller/image-automation-controller/internal/testbed"
 )
 
 func TestServerEndsWithItsLifeline(t *testing.T) {
@@ -11,7 +13,7 @@ func TestServerEndsWithItsLifeline(t *testing.T) {
 	server, err := start()
 	check(t, err)
 	check(t, server.lifeline.Close())
-	<-server.exited
+	testbed.Receive(t, server.exited, "the server to end")
 	if response, err := http.Get(server.URL + "/api/healthz"); err == nil {
 		defer response.Body.Close()
 		t.Errorf("the server still answers: %s", response.Status)
