@@ -5,7 +5,7 @@ import (
 	"net/http"
 	"net/url"
 
-	"github.com/google/go-github/v93/github"
+	"github.com/google/go-github/v87/github"
 )
 
 type gitHubAPI struct {
@@ -17,7 +17,7 @@ type gitHubAPI struct {
 func connectGitHub(at location, httpClient *http.Client) (api, error) {
 	client, err := github.NewClient(
 		github.WithHTTPClient(httpClient),
-		github.WithURLs(new(at.api.String()+"/"), nil),
+		github.WithEnterpriseURLs(at.api.String(), at.api.String()),
 		github.WithDisableRateLimitCheck(),
 	)
 	owner, name := at.ownerAndName()
@@ -42,7 +42,7 @@ func (g *gitHubAPI) list(ctx context.Context, q query, page int) ([]pull, bool, 
 
 func (g *gitHubAPI) create(ctx context.Context, b branches, t text) (pull, error) {
 	created, _, err := g.client.PullRequests.Create(ctx, g.owner, g.name,
-		github.CreatePullRequest{Head: b.head, Base: b.base, Title: &t.title, Body: &t.body})
+		&github.NewPullRequest{Head: &b.head, Base: &b.base, Title: &t.title, Body: &t.body})
 	return fromGitHub(created), err
 }
 
