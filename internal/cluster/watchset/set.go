@@ -1,7 +1,8 @@
-// Package watchset keeps copies of cluster objects that follow RBAC as it changes.
+// Package watchset caches cluster objects, and adapts its watches as RBAC changes.
 //
 // A kind is watched cluster-wide where that is allowed, and otherwise in each namespace that someone
-// reads. Reads never block, and never return data from a watch that is not open now.
+// reads. Reads never block. While a watch is refused, broken or catching up, they return an outage and
+// no objects, so a revoked grant is never read from a stale cache.
 package watchset
 
 import (
@@ -10,29 +11,22 @@ import (
 
 	"github.com/go-logr/logr"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
-	"k8s.io/apimachinery/pkg/runtime/serializer"
 	"k8s.io/client-go/rest"
 )
 
 // Set holds what the watches of all kinds share.
 type Set struct {
 	lifetime context.Context
-	client   rest.Interface
+	client   listerWatcher
 	log      logr.Logger
-	recheck  time.Duration
+	// recheck is the interval at which a watch is reopened, and so authorized again.
+	recheck time.Duration
 }
 
 // New returns a set whose watches end with ctx. A change of RBAC shows within 1.5 times recheck.
 func New(ctx context.Context, config *rest.Config, recheck time.Duration, log logr.Logger) (*Set, error) {
-	// Only Status is decoded by the client; objects are decoded one by one, in stream.go.
-	scheme := runtime.NewScheme()
-	metav1.AddToGroupVersion(scheme, schema.GroupVersion{Version: "v1"})
-	config = rest.CopyConfig(config)
-	config.NegotiatedSerializer = serializer.NewCodecFactory(scheme).WithoutConversion()
-	config.ContentType, config.AcceptContentTypes = runtime.ContentTypeJSON, runtime.ContentTypeJSON
-	client, err := rest.UnversionedRESTClientFor(config)
+	client, err := newRESTClient(config)
 	if err != nil {
 		return nil, err
 	}
@@ -55,10 +49,10 @@ const (
 type Config[T any] struct {
 	Resource schema.GroupVersionResource
 	Scope    Scope
-	// Namespace narrows the one watch of the scope Whole.
+	// Namespace limits the scope Whole to one namespace.
 	Namespace     string
 	LabelSelector string
-	// Trim, if set, drops what no reader needs before an object is kept.
+	// Trim, if set, removes the fields that no reader needs before an object is cached.
 	Trim func(*T)
 }
 

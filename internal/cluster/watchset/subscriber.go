@@ -11,18 +11,21 @@ import (
 type Subscriber struct {
 	wake func()
 
-	mu     sync.Mutex
-	round  uint64
-	reads  map[interest]uint64
-	closed bool
+	mu sync.Mutex
+	// generation counts the calls of Renew.
+	generation uint64
+	// subscriptions has the generation in which each was last read.
+	subscriptions map[subscription]uint64
+	closed        bool
 }
 
-// interest is one object, or with no name all of a namespace.
-type interest struct {
+// subscription is to one object or, if the key has no name, to all of a namespace.
+type subscription struct {
 	kind registry
 	key  types.NamespacedName
 }
 
+// registry is a Kind of any type.
 type registry interface {
 	register(*Subscriber, types.NamespacedName)
 	unregister(*Subscriber, types.NamespacedName)
@@ -30,39 +33,39 @@ type registry interface {
 
 // NewSubscriber returns a subscriber. Wake must not block.
 func NewSubscriber(wake func()) *Subscriber {
-	return &Subscriber{wake: wake, reads: map[interest]uint64{}}
+	return &Subscriber{wake: wake, subscriptions: map[subscription]uint64{}}
 }
 
-// Renew calls read, and then forgets all that read did not ask for.
+// Renew calls read, and then unsubscribes from every object that read did not get or list.
 func (s *Subscriber) Renew(read func()) {
 	s.mu.Lock()
-	s.round++
+	s.generation++
 	s.mu.Unlock()
 	read()
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.dropBefore(s.round)
+	s.unsubscribeBefore(s.generation)
 }
 
-// Close forgets everything, for good.
+// Close unsubscribes from everything. Later reads subscribe to nothing.
 func (s *Subscriber) Close() {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.closed = true
-	s.dropBefore(s.round + 1)
+	s.unsubscribeBefore(s.generation + 1)
 }
 
-func (s *Subscriber) dropBefore(round uint64) {
-	for read, last := range s.reads {
-		if last < round {
-			delete(s.reads, read)
-			read.kind.unregister(s, read.key)
+func (s *Subscriber) unsubscribeBefore(generation uint64) {
+	for sub, lastRead := range s.subscriptions {
+		if lastRead < generation {
+			delete(s.subscriptions, sub)
+			sub.kind.unregister(s, sub.key)
 		}
 	}
 }
 
-// note comes before the read itself, so a change is either seen by the read or wakes the reader.
-func (s *Subscriber) note(read interest) {
+// subscribe must come before the read, so that a concurrent change is either read or wakes the subscriber.
+func (s *Subscriber) subscribe(sub subscription) {
 	if s == nil {
 		return
 	}
@@ -71,8 +74,8 @@ func (s *Subscriber) note(read interest) {
 	if s.closed {
 		return
 	}
-	if _, known := s.reads[read]; !known {
-		read.kind.register(s, read.key)
+	if _, known := s.subscriptions[sub]; !known {
+		sub.kind.register(s, sub.key)
 	}
-	s.reads[read] = s.round
+	s.subscriptions[sub] = s.generation
 }
