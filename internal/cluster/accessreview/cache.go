@@ -12,110 +12,116 @@ import (
 )
 
 const (
-	// An answer that lived less than minAge could expire before the run that asked for it has pushed.
-	minAge, maxAge = 5 * time.Second, 30 * time.Second
+	// A result that lived less than minTTL could expire before the run that needs it has pushed.
+	minTTL, maxTTL = 5 * time.Second, 30 * time.Second
 	maxInFlight    = 16
 )
 
-// Waiter is one who asks. Its methods must not block.
+// Waiter is a caller of CanGet. Its methods must not block.
 type Waiter interface {
-	// Wake tells it that an answer has come.
+	// Wake is called when a result that the waiter needs has arrived or changed.
 	Wake()
-	// Busy keeps its answers fresh, so that they outlast a slow Git server.
+	// Busy reports whether the waiter still uses its results. The cache refreshes them while it does,
+	// so that they do not expire during a slow push.
 	Busy() bool
 }
 
-// Cache keeps answers for a short time. It is safe for concurrent use.
+// Cache keeps the results of access reviews for a short time. It is safe for concurrent use.
 type Cache struct {
 	lifetime context.Context
 	writer   client.Writer
-	age      time.Duration
+	ttl      time.Duration
 	inFlight chan struct{}
 
-	mu        sync.Mutex
-	questions map[inputs.Access]*question
+	mu      sync.Mutex
+	entries map[inputs.Access]*entry
 }
 
-type question struct {
-	allowed bool
-	outage  inputs.Outage
-	asked   time.Time
-	asking  bool
-	// waiters has all who use the answer. It is true for those to wake when the next one comes.
+type entry struct {
+	allowed    bool
+	outage     inputs.Outage
+	reviewedAt time.Time
+	refreshing bool
+	// waiters has all who use the result. The value is true for those to wake even if the next result is the same.
 	waiters map[Waiter]bool
 }
 
-// NewCache returns a cache whose answers last about as long as recheck, and never more than 30 s.
+// NewCache returns a cache whose results last as long as recheck, but at least 5 s and at most 30 s.
 func NewCache(ctx context.Context, writer client.Writer, recheck time.Duration) *Cache {
 	return &Cache{
-		lifetime: ctx, writer: writer, age: min(max(recheck, minAge), maxAge), inFlight: make(chan struct{}, maxInFlight),
-		questions: map[inputs.Access]*question{},
+		lifetime: ctx, writer: writer, ttl: min(max(recheck, minTTL), maxTTL), inFlight: make(chan struct{}, maxInFlight),
+		entries: map[inputs.Access]*entry{},
 	}
 }
 
-// CanGet returns a recent answer, or else Syncing. From half an answer's age on, it asks again and wakes the waiter.
+// CanGet returns the cached result, or Syncing if there is none or it has expired. If the result is past half
+// its lifetime, CanGet also starts a new review, whose end wakes the waiter.
 func (c *Cache) CanGet(access inputs.Access, waiter Waiter) (bool, inputs.Outage) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	q := c.questions[access]
-	if q == nil {
-		q = &question{waiters: map[Waiter]bool{}}
-		c.questions[access] = q
+	e := c.entries[access]
+	if e == nil {
+		e = &entry{waiters: map[Waiter]bool{}}
+		c.entries[access] = e
 	}
-	age := time.Since(q.asked)
-	if q.waiters[waiter] = age > c.age/2; q.waiters[waiter] {
-		c.startAsking(access, q)
+	age := time.Since(e.reviewedAt)
+	needsRefresh := age > c.ttl/2
+	e.waiters[waiter] = needsRefresh
+	if needsRefresh {
+		c.startRefresh(access, e)
 	}
-	if age > c.age && !q.outage.Exists() {
+	if age > c.ttl && !e.outage.Exists() {
 		return false, inputs.Outage{Cause: inputs.Syncing, Resource: resource}
 	}
-	return q.allowed, q.outage
+	return e.allowed, e.outage
 }
 
-// startAsking needs the lock.
-func (c *Cache) startAsking(access inputs.Access, q *question) {
-	if !q.asking {
-		q.asking = true
-		go c.ask(access, q)
+// startRefresh needs the lock.
+func (c *Cache) startRefresh(access inputs.Access, e *entry) {
+	if !e.refreshing {
+		e.refreshing = true
+		go c.refresh(access, e)
 	}
 }
 
-func (c *Cache) ask(access inputs.Access, q *question) {
+func (c *Cache) refresh(access inputs.Access, e *entry) {
 	c.inFlight <- struct{}{}
-	asked := time.Now()
+	reviewedAt := time.Now()
 	allowed, outage := Ask(c.lifetime, c.writer, access)
 	<-c.inFlight
 	if outage.Exists() {
-		// A slow failure would otherwise be stale on arrival, and be asked again without pause.
-		asked = time.Now()
+		// A slow failure would otherwise be stale on arrival, and be retried without a pause.
+		reviewedAt = time.Now()
 	}
 
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	changed := allowed != q.allowed || outage != q.outage
-	q.allowed, q.outage, q.asked, q.asking = allowed, outage, asked, false
-	for waiter, waits := range q.waiters {
-		if q.waiters[waiter] = false; waits || changed {
+	changed := allowed != e.allowed || outage != e.outage
+	e.allowed, e.outage, e.reviewedAt, e.refreshing = allowed, outage, reviewedAt, false
+	for waiter, waiting := range e.waiters {
+		e.waiters[waiter] = false
+		if waiting || changed {
 			waiter.Wake()
 		}
 	}
-	time.AfterFunc(c.age/2, func() { c.review(access, q, asked) })
+	time.AfterFunc(c.ttl/2, func() { c.refreshOrEvict(access, e, reviewedAt) })
 }
 
-// review asks again for those who are busy, and with none drops the answer once it is too old.
-func (c *Cache) review(access inputs.Access, q *question, asked time.Time) {
+// refreshOrEvict refreshes an entry that has a busy waiter, and evicts any other once it has expired.
+func (c *Cache) refreshOrEvict(access inputs.Access, e *entry, reviewedAt time.Time) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if q.asking || !q.asked.Equal(asked) {
+	if e.refreshing || !e.reviewedAt.Equal(reviewedAt) {
+		// The newer review sets its own timer.
 		return
 	}
-	maps.DeleteFunc(q.waiters, func(waiter Waiter, _ bool) bool { return !waiter.Busy() })
+	maps.DeleteFunc(e.waiters, func(waiter Waiter, _ bool) bool { return !waiter.Busy() })
 	switch {
-	case len(q.waiters) > 0:
-		c.startAsking(access, q)
-	case time.Since(asked) < c.age:
-		time.AfterFunc(c.age/2, func() { c.review(access, q, asked) })
+	case len(e.waiters) > 0:
+		c.startRefresh(access, e)
+	case time.Since(reviewedAt) < c.ttl:
+		time.AfterFunc(c.ttl/2, func() { c.refreshOrEvict(access, e, reviewedAt) })
 	default:
-		delete(c.questions, access)
+		delete(c.entries, access)
 	}
 }

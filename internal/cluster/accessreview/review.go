@@ -1,4 +1,4 @@
-// Package accessreview asks the API server what service accounts may read, without blocking the asker.
+// Package accessreview asks the API server what service accounts may read, without blocking the caller.
 package accessreview
 
 import (
@@ -17,7 +17,7 @@ const (
 	timeout  = 10 * time.Second
 )
 
-// New returns the question whether an account may act, with the groups that its own token would have.
+// New returns the access review of an action by a service account, with the groups that its own token would have.
 func New(account types.NamespacedName, action authorizationv1.ResourceAttributes) *authorizationv1.SubjectAccessReview {
 	return &authorizationv1.SubjectAccessReview{Spec: authorizationv1.SubjectAccessReviewSpec{
 		User:               "system:serviceaccount:" + account.Namespace + ":" + account.Name,
