@@ -2,6 +2,7 @@ package scale_test
 
 import (
 	"fmt"
+	"io"
 	"net/http"
 	"strings"
 	"testing"
@@ -41,7 +42,11 @@ func liveHeap(t *testing.T, controller *testbed.Controller) float64 {
 		if err != nil {
 			t.Fatal(err)
 		}
-		_ = response.Body.Close()
+		// A profile that is still being written holds megabytes, which the next collection would count.
+		_, err = io.Copy(io.Discard, response.Body)
+		if _ = response.Body.Close(); err != nil {
+			t.Fatal(err)
+		}
 	}
 	live := controller.Metric("go_gc_heap_live_bytes")
 	if live == 0 {
@@ -86,7 +91,7 @@ func TestStoreStaysFlatOverTwoThousandReleases(t *testing.T) {
 	bed.SettleReady(fleet)
 	growth := liveHeap(t, controller) - heap
 	t.Logf("at most %.0f bytes in %.0f objects; the heap grew by %.0f bytes", mostBytes, mostObjects, growth)
-	if mostBytes > 2<<20 || mostObjects > 400 || growth > 4<<20 {
+	if mostBytes > 2<<20 || mostObjects > 400 || growth > 512<<10 {
 		t.Error("the store or the heap grows")
 	}
 	expect(t, "commits", app.Repo.Git("rev-list", "--count", "main"), fmt.Sprint(3+releases))
