@@ -13,12 +13,14 @@ import (
 
 	"github.com/imageautomationcontroller/image-automation-controller/internal/buildinfo"
 	"github.com/imageautomationcontroller/image-automation-controller/internal/cli"
+	"github.com/imageautomationcontroller/image-automation-controller/internal/message"
 )
 
 // version is set by the linker.
 var version string
 
 func main() {
+	message.RunIfChild()
 	// Errors reach the user once, in the CLI's own words.
 	klog.SetLogger(logr.Discard())
 	ctrllog.SetLogger(logr.Discard())

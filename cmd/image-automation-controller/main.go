@@ -25,6 +25,7 @@ import (
 	"github.com/imageautomationcontroller/image-automation-controller/api/v1alpha2"
 	"github.com/imageautomationcontroller/image-automation-controller/controllers"
 	"github.com/imageautomationcontroller/image-automation-controller/internal/buildinfo"
+	"github.com/imageautomationcontroller/image-automation-controller/internal/message"
 	"github.com/imageautomationcontroller/image-automation-controller/internal/settings"
 )
 
@@ -35,6 +36,7 @@ var version string
 const stopTime = 7 * time.Second
 
 func main() {
+	message.RunIfChild()
 	var options flags
 	options.bind(pflag.CommandLine)
 	pflag.Parse()

@@ -1,5 +1,6 @@
 // Package message writes commit messages: the default one, or the output of a
-// tenant's template, which it runs with bounded time and memory.
+// tenant's template, which it runs in a child process with limits on CPU time
+// and memory.
 package message
 
 import (

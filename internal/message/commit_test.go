@@ -9,6 +9,11 @@ import (
 	"sigs.k8s.io/kustomize/kyaml/yaml"
 )
 
+func TestMain(m *testing.M) {
+	RunIfChild()
+	m.Run()
+}
+
 var (
 	fleetAutomation = types.NamespacedName{Namespace: "flux-system", Name: "fleet"}
 	pinnedDigest    = "sha256:" + strings.Repeat("ab", 32)

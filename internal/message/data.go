@@ -2,7 +2,6 @@ package message
 
 import (
 	"fmt"
-	"maps"
 
 	"github.com/google/go-containerregistry/pkg/name"
 	"k8s.io/apimachinery/pkg/types"
@@ -79,29 +78,31 @@ func (r imageRef) Registry() string { return r.Context().RegistryStr() }
 // Repository returns the path within the registry, such as "library/nginx".
 func (r imageRef) Repository() string { return r.Context().RepositoryStr() }
 
-// newTemplateData shares nothing with c that a template could change.
-func newTemplateData(c Commit) templateData {
-	changes := c.sortedChanges()
-	for i := range changes {
-		disarm(&changes[i])
+// forTemplate returns the commit with its changes sorted, and with the texts
+// from files quoted where needed. Otherwise a file's author could forge a
+// trailer, or make the message fail with a NUL or a very long value.
+func (c Commit) forTemplate() Commit {
+	c.Changes = c.sortedChanges()
+	for i := range c.Changes {
+		change, object := &c.Changes[i], &c.Changes[i].Object
+		for _, text := range []*string{&change.File, &change.OldValue, &object.APIVersion, &object.Kind, &object.Name, &object.Namespace} {
+			*text = asData(*text)
+		}
 	}
+	return c
+}
+
+// newTemplateData takes the result of forTemplate.
+func newTemplateData(c Commit) templateData {
 	data := templateData{
 		AutomationObject: c.Automation,
-		Changed:          indexChanges(changes),
-		Values:           maps.Clone(c.Values),
-		Updated:          indexImages(changes),
+		Changed:          indexChanges(c.Changes),
+		Values:           c.Values,
+		Updated:          indexImages(c.Changes),
 		Trailers:         trailerBlock(c),
 	}
 	data.Changed.ImageResult = data.Updated
 	return data
-}
-
-// disarm quotes what a file's author could use against the template's: to forge
-// a trailer, or to make the message fail for everyone with a NUL or by its length.
-func disarm(c *Change) {
-	for _, text := range []*string{&c.File, &c.OldValue, &c.Object.APIVersion, &c.Object.Kind, &c.Object.Name, &c.Object.Namespace} {
-		*text = asData(*text)
-	}
 }
 
 func indexChanges(changes []Change) changed {

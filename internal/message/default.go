@@ -5,7 +5,7 @@ import (
 	"strings"
 )
 
-// The body's list stops at whichever comes first. The diff has the rest.
+// The list of changes stops at the first of these limits.
 const (
 	maxListedChanges = 100
 	maxListedBytes   = 32 << 10

@@ -56,8 +56,8 @@ func lastParagraph(text string) []string {
 	return nil
 }
 
-// parseTrailers returns a paragraph's trailers, if git takes it for a block of
-// them: it has nothing else, or a quarter are trailers and git wrote one.
+// parseTrailers returns a paragraph's trailers if git reads it as a trailer block:
+// all its lines are trailers, or a quarter are and one is of a kind that git writes.
 func parseTrailers(paragraph []string) []trailer {
 	var trailers []trailer
 	otherLines, writtenByGit, canContinue := 0, false, false

@@ -2,10 +2,8 @@ package message
 
 import (
 	"errors"
-	"runtime"
 	"strings"
 	"testing"
-	"time"
 )
 
 const (
@@ -38,8 +36,6 @@ var hostileTemplates = map[string]struct {
 	"branching recursion": {`{{ define "a" }}{{ if . }}{{ template "a" sub . 1 }}{{ template "a" sub . 1 }}{{ end }}{{ end }}{{ template "a" 99 }}`,
 		errTooMuchWork},
 	"recursion in ranges": {`{{ define "a" }}{{ range 9 }}{{ template "a" }}{{ end }}{{ end }}{{ template "a" }}`, errNestedTooDeep},
-	"deep blocks":         {strings.Repeat(`{{if 1}}`, 4000) + strings.Repeat(`{{end}}`, 4000), errNestedTooDeep},
-	"deep parentheses":    {`{{` + strings.Repeat("(", 5000) + "1" + strings.Repeat(")", 5000) + `}}`, errNestedTooDeep},
 
 	"repeat":             {`{{ repeat 9999999999 "x" }}`, errTooMuchMemory},
 	"indent":             {`{{ repeat 9999 "\n" | nindent 99999 }}`, errTooMuchMemory},
@@ -53,52 +49,44 @@ var hostileTemplates = map[string]struct {
 	"printf star":        {`{{ printf "%*v" 999999 (until 9999) }}`, errTooMuchMemory},
 	"printf reuse":       {wide + `{{ printf (repeat 9999 "%[1]s") $s }}`, errTooMuchMemory},
 	"doubling a string":  {`{{ $s := "a" }}` + forever + `{{ $s = print $s $s }}{{ end }}`, errTooMuchMemory},
-	"doubling a list":    {`{{ $l := list 1 }}` + forever + `{{ $l = concat $l $l }}{{ end }}`, errTooMuchWork},
+	"doubling a list":    {`{{ $l := list 1 }}` + forever + `{{ $l = concat $l $l }}{{ end }}`, errTooMuchMemory},
 	"escaping again":     {`{{ "\\"` + strings.Repeat(" | quote", 60) + ` }}`, errTooMuchWork},
 
-	"printed cycle":  {cycle + `{{ $d }}`, errValueTooDeep},
-	"cycle as JSON":  {cycle + `{{ toJson $d }}`, errValueTooDeep},
-	"copied cycle":   {cycle + `{{ deepCopy $d }}`, errValueTooDeep},
-	"merged cycle":   {cycle + `{{ merge $d $d }}`, errValueTooDeep},
-	"compared cycle": {cycle + `{{ eq $d $d }}`, errValueTooDeep},
-	"cycle as a key": {cycle + `{{ dict $d 1 }}`, errValueTooDeep},
-	"cycle by merge": {`{{ $d := dict }}{{ merge $d (dict "a" (list $d)) }}`, errValueTooDeep},
+	"printed cycle":  {cycle + `{{ $d }}`, errNestedTooDeep},
+	"copied cycle":   {cycle + `{{ deepCopy $d }}`, errNestedTooDeep},
+	"merged cycle":   {cycle + `{{ merge $d $d }}`, errNestedTooDeep},
+	"compared cycle": {cycle + `{{ eq $d $d }}`, errNestedTooDeep},
+	"cycle as a key": {cycle + `{{ dict $d 1 }}`, errNestedTooDeep},
+	"cycle by merge": {`{{ $d := dict }}{{ merge $d (dict "a" (list $d)) }}`, errNestedTooDeep},
 	"printed bomb":   {bomb + `{{ $l }}`, errTooMuchWork},
-	"compared bomb":  {bomb + `{{ has $l $l }}`, errTooMuchWork},
+	"copied bomb":    {bomb + `{{ deepCopy $l }}`, errTooMuchWork},
 	"uniq":           {`{{ until 99999 | uniq }}`, errTooMuchWork},
 	"trimAll":        {wide + `{{ trimAll (print (repeat 99999 "é") "a") $s }}`, errTooMuchWork},
 	"exact decimals": {`{{ mulf` + strings.Repeat(" 1e308", 9000) + ` }}`, errTooMuchWork},
 
-	"long pattern":       {wide + `{{ regexMatch $s "a" }}`, errPatternTooLong},
 	"large program":      {wide + `{{ regexMatch "(a?){1000}b" $s }}`, errTooMuchWork},
 	"quadratic search":   {wide + `{{ regexFindAll "a*b|a" $s -1 }}`, errTooMuchWork},
 	"regexp replacement": {wide + `{{ regexReplaceAll "a" (trunc 9999 $s) $s }}`, errTooMuchMemory},
 	"folding ranges":     {`{{ regexMatch (print "(?i)" (repeat 200 "[B-\\x{1e942}]")) "a" }}`, errTooMuchWork},
 
-	"long version":       {wide + `{{ semverCompare $s "1" }}`, errValueTooLong},
-	"growing by methods": {`{{ $t := toDate "2006" "2024" }}{{ $s := "1" }}` + forever + `{{ $s = $t.Format (print $s "-1" $s) }}{{ end }}`, errValueTooLong},
+	"growing by methods": {`{{ $t := toDate "2006" "2024" }}{{ $s := "1" }}` + forever + `{{ $s = $t.Format (print $s "-1" $s) }}{{ end }}`, errTooMuchWork},
 	"merged time zone":   {`{{ $t := toDate "2006" "2024" }}{{ mergeOverwrite (dict "a" $t.Location) (dict "a" $t.UTC.Location) }}`, errMergedZone},
 }
 
-// allocatedBy counts garbage too, so it bounds the peak from above.
-func allocatedBy(action func()) uint64 {
-	var before, after runtime.MemStats
-	runtime.ReadMemStats(&before)
-	action()
-	runtime.ReadMemStats(&after)
-	return after.TotalAlloc - before.TotalAlloc
+// isFault compares texts, since an error crosses from the child as text.
+func isFault(err, want error) bool {
+	return err != nil && !errors.Is(err, ErrUnavailable) && strings.HasSuffix(err.Error(), want.Error())
 }
 
 func TestHostileTemplatesAreRefused(t *testing.T) {
 	for name, test := range hostileTemplates {
 		t.Run(name, func(t *testing.T) {
-			var err error
-			allocated := allocatedBy(func() { _, err = parseAndRender(test.source, mixedCommit()) })
-			if !errors.Is(err, test.want) || !strings.HasSuffix(err.Error(), test.want.Error()) {
+			_, err := parseAndRender(test.source, mixedCommit())
+			// On a slow machine, CPU time runs out before memory or the stack does.
+			fills := errors.Is(test.want, errTooMuchMemory) || errors.Is(test.want, errNestedTooDeep)
+			outOfTime := fills && isFault(err, errTooMuchWork)
+			if !isFault(err, test.want) && !outOfTime {
 				t.Errorf("got %v, want %v", err, test.want)
-			}
-			if allocated > 3*maxMemory {
-				t.Errorf("allocated %d MiB", allocated>>20)
 			}
 		})
 	}
@@ -110,9 +98,14 @@ func TestTemplatesWithinTheLimitsRender(t *testing.T) {
 		changes int
 		length  int
 	}{
-		"longest source":  {strings.Repeat("a", maxSource), 1, maxSource},
-		"longest output":  {`{{ repeat 65536 "a" }}`, 1, maxOutput},
-		"hash of a burst": {`{{ print .Changed.FileChanges .Changed.Objects .Changed.Changes | sha1sum }}`, 2000, 40},
+		"longest source":   {strings.Repeat("a", maxSource), 1, maxSource},
+		"longest output":   {`{{ repeat 65536 "a" }}`, 1, maxOutput},
+		"deep blocks":      {strings.Repeat(`{{if 1}}`, 500) + "a" + strings.Repeat(`{{end}}`, 500), 1, 1},
+		"deep parentheses": {`{{` + strings.Repeat("(", 500) + "1" + strings.Repeat(")", 500) + `}}`, 1, 1},
+		"deep recursion":   {`{{ define "a" }}{{ if . }}{{ template "a" sub . 1 }}{{ end }}{{ end }}{{ template "a" 500 }}a`, 1, 1},
+		"64 MiB of values": {`{{ $l := list }}{{ range 64 }}{{ $l = append $l (repeat 1048576 "a") }}{{ end }}{{ len $l }}`, 2000, 2},
+		"garbage":          {`{{ range 300 }}{{ $_ := repeat 1048576 "a" }}{{ end }}a`, 2000, 1},
+		"hash of a burst":  {`{{ print .Changed.FileChanges .Changed.Objects .Changed.Changes | sha1sum }}`, 2000, 40},
 		"dict of a burst": {`{{ $d := dict }}{{ range $id, $_ := .Changed.Objects }}{{ $_ := set $d $id.Namespace 1 }}{{ end }}{{ len $d }}`,
 			2000, 2},
 		"list of a burst": {`{{ $l := list }}{{ range .Changed.Changes }}{{ $l = append $l .Setter }}{{ end }}{{ uniq $l | len }}`, 1000, 4},
@@ -127,21 +120,18 @@ func TestTemplatesWithinTheLimitsRender(t *testing.T) {
 	}
 }
 
-func TestMemoryAddsUp(t *testing.T) {
-	const hoarding = `{{ $l := list }}` + forever + `{{ $l = list $l (repeat 999999 "a") }}{{ end }}`
-	if _, err := parseAndRender(hoarding, burstCommit(500)); !errors.Is(err, errTooMuchMemory) {
-		t.Errorf("got %v, want %v", err, errTooMuchMemory)
-	}
-}
-
-func TestDeadlineStopsWhatIsPricedTooLow(t *testing.T) {
-	parsed, err := Parse("text")
-	if err != nil {
-		t.Fatal(err)
-	}
-	expired := budget{workLeft: maxWork, deadline: time.Now().Add(-time.Second)}
-	if _, err := parsed.program.execute(templateData{}, expired); !errors.Is(err, errTooSlow) {
-		t.Errorf("got %v, want %v", err, errTooSlow)
+func TestMemoryIsLimitedWhenThereIsCPUTimeToSpare(t *testing.T) {
+	for name, test := range map[string]struct {
+		source string
+		want   error
+	}{
+		"many values": {`{{ $l := list }}` + forever + `{{ $l = list $l (repeat 999999 "a") }}{{ end }}`, errTooMuchMemory},
+		"one value":   hostileTemplates["repeat"],
+		"stack":       hostileTemplates["recursion"],
+	} {
+		if _, err := parseAndRender(test.source, burstCommit(5000)); !isFault(err, test.want) {
+			t.Errorf("%s: got %v, want %v", name, err, test.want)
+		}
 	}
 }
 

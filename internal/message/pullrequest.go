@@ -10,7 +10,7 @@ import (
 const (
 	// Forges take 255 characters, and some count bytes.
 	maxTitleBytes = 200
-	// The table stops at whichever comes first. GitHub takes 65,536 characters.
+	// The table stops at the first of these limits. GitHub takes 65,536 characters.
 	maxTableRows  = 100
 	maxTableBytes = 32 << 10
 
@@ -19,7 +19,7 @@ const (
 )
 
 // titleTriggers match what a forge acts on in a title, or in the merge commit
-// that repeats it. The first group ends where a zero-width space defuses it.
+// that repeats it. The zero-width space goes after the first group.
 var titleTriggers = []*regexp.Regexp{
 	// A mention. The @ of a digest follows a word.
 	regexp.MustCompile(`((?:^|[^A-Za-z0-9])@)[^ \x{200b}]`),
@@ -36,9 +36,9 @@ var titleTriggers = []*regexp.Regexp{
 	regexp.MustCompile(`(?i)(\[)(?:(?:skip|no)[ _-](?:ci|actions)|(?:ci|actions)[ _-]skip)\]`),
 }
 
-// PullRequestTitle makes one bounded line, on which no forge acts, of a subject
-// or a title template's output. A title has no way to escape a sign, so it gets
-// zero-width spaces where they are needed.
+// PullRequestTitle turns a subject or a title template's output into one short
+// line. Titles have no escapes, so zero-width spaces break up what a forge would
+// act on, such as a mention.
 func PullRequestTitle(text string) string {
 	blank := func(r rune) bool { return unicode.IsSpace(r) || !unicode.IsPrint(r) }
 	title := strings.Join(strings.FieldsFunc(strings.ToValidUTF8(text, " "), blank), " ")

@@ -52,7 +52,7 @@ func distinctNames(policies []types.NamespacedName) []string {
 	return names
 }
 
-// newVersion is the tag that one policy's changes move to, with the digest if only that moves.
+// newVersion is the new tag in one policy's changes, with the digest if only the digest changes.
 func newVersion(changes []Change) string {
 	image := changes[0].Image
 	digest := image.Digest[:min(len(image.Digest), shortDigest)]

@@ -1,6 +1,7 @@
 package message
 
 import (
+	"errors"
 	"maps"
 	"slices"
 	"strings"
@@ -49,7 +50,7 @@ var faultyTemplates = []string{
 	`{{ .Absent }}`, `{{ fail "stop" }}`, `{{ upper 1 }}`, `{{ upper }}`, `{{ index .Changed.Changes 9 }}`, `{{ div 1 0 }}`,
 	`{{ range .Values.cluster }}{{ end }}`, `{{ template "absent" }}`, `{{ eq .Values 1 }}`, `{{ upper .Values.absent }}`,
 	`{{ mustFromJson "{" }}`, `{{ regexFindAll "(" "a" 1 }}`, `{{ .Values.cluster 1 }}`, `{{ nil }}`, `{{ lt (len .Values) .Values }}`,
-	`{{ .Open`, `{{ end }}`, `{{ absent }}`, `{{ $x }}`, `{{ env "HOME" }}`, `{{ now }}`, `{{ getHostByName "localhost" }}`, `{{ _step -1 }}`,
+	`{{ .Open`, `{{ end }}`, `{{ absent }}`, `{{ $x }}`, `{{ env "HOME" }}`, `{{ now }}`, `{{ getHostByName "localhost" }}`,
 }
 
 func renderUnbounded(source string) (string, error) {
@@ -58,7 +59,7 @@ func renderUnbounded(source string) (string, error) {
 		return "", err
 	}
 	var text strings.Builder
-	err = parsed.Execute(&text, newTemplateData(mixedCommit()))
+	err = parsed.Execute(&text, newTemplateData(mixedCommit().forTemplate()))
 	return text.String(), err
 }
 
@@ -83,8 +84,7 @@ func TestErrorsGiveThePlaceAndCauseOfTextTemplate(t *testing.T) {
 			continue
 		}
 		cause := want.Error()[strings.LastIndex(want.Error(), ": "):]
-		if text := got.Error(); !strings.HasPrefix(text, "template: commit message:2") || !strings.HasSuffix(text, cause) ||
-			strings.Contains(strings.TrimSuffix(text, cause), "_") {
+		if text := got.Error(); !strings.HasPrefix(text, "template: commit message:2") || !strings.HasSuffix(text, cause) {
 			t.Errorf("%s\n got %v\nwant %v", source, got, want)
 		}
 	}
@@ -97,16 +97,37 @@ func TestLongErrorKeepsItsEnds(t *testing.T) {
 	}
 }
 
-func TestEverySprigFunctionIsPricedOrRefused(t *testing.T) {
+func TestEverySprigFunctionIsOfferedOrRefused(t *testing.T) {
 	for name := range maps.Keys(sprig.HermeticTxtFuncMap()) {
-		_, priced := library()[name]
-		if priced == slices.Contains(refusedFunctions, name) {
-			t.Errorf("%s: priced and refused are both %t", name, priced)
+		_, err := Parse("{{ " + name + " }}")
+		if refused := slices.Contains(refusedFunctions, name); refused && !errors.Is(err, errRefusedFunction) || !refused && err != nil {
+			t.Errorf("%s: refused is %t, and the error is %v", name, refused, err)
 		}
 	}
-	for name, f := range library() {
-		if !f.body.IsValid() {
-			t.Errorf("%s has a price, but does not exist", name)
+}
+
+func TestMergeLeavesItsSourcesAlone(t *testing.T) {
+	for _, merge := range []string{"merge", "mergeOverwrite", "mustMerge", "mustMergeOverwrite"} {
+		source := `{{ $a := dict "k" (dict "a" 1) }}{{ ` + merge + ` (dict) $a (dict "k" (dict "b" 2)) }} {{ $a }}`
+		if got, want := renderedMessage(t, source, mixedCommit()), "map[k:map[a:1 b:2]] map[k:map[a:1]]"; got != want {
+			t.Errorf("%s gives %q, want %q", merge, got, want)
+		}
+	}
+}
+
+func TestDataReachesTheTemplateUnchanged(t *testing.T) {
+	// The cases share a template, and so a child, which must not carry values over.
+	const source = "\xfe{{ toJson .Values }} {{ .Values.a }}"
+	for want, values := range map[string]map[string]string{
+		"\xfenull <no value>":          nil,
+		"\xfe{} <no value>":            {},
+		"\xfe{\"a\":\"\"} ":            {"a": ""},
+		"\xfe{\"a\":\"\\ufffd\"} \xff": {"a": "\xff"},
+	} {
+		c := mixedCommit()
+		c.Values = values
+		if got := renderedMessage(t, source, c); got != want {
+			t.Errorf("got %q, want %q", got, want)
 		}
 	}
 }

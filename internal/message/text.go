@@ -14,8 +14,8 @@ import (
 // maxTextBytes leaves room for any namespace/name, and for an image with a tag and a digest.
 const maxTextBytes = 512
 
-// asText makes a user's text inert in a commit message. File names, images and
-// object names normally pass as they are. Anything else becomes a Go string
+// asText keeps Git and forges from acting on a user's text. File names, images
+// and object names normally pass as they are. Anything else becomes a Go string
 // literal that also escapes spaces and the signs that forges act on, as in
 // "fixes #1", "@team" and "[skip ci]".
 func asText(text string) string {
@@ -39,7 +39,7 @@ func asData(text string) string {
 	return text
 }
 
-// resemblesTrailer excepts images: "web:1.0.0" has the form of a trailer too.
+// resemblesTrailer is false for an image, although "web:1.0.0" has the form of a trailer.
 func resemblesTrailer(text string) bool {
 	if !trailerStart.MatchString(text) {
 		return false
