@@ -21,7 +21,7 @@ WITH_KUBERNETES := KUBEBUILDER_ASSETS=$$(hack/find-tools.sh kubernetes) && expor
 
 .DEFAULT_GOAL := help
 .DELETE_ON_ERROR:
-.PHONY: help build test test-dockerfile lint generate verify demo bench release docker-build flux-crds
+.PHONY: help build test test-short test-dockerfile lint generate verify demo bench release docker-build flux-crds
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / {printf "  %-16s %s\n", $$1, $$2}' Makefile
@@ -34,6 +34,11 @@ test: flux-crds ## Run all tests with the race detector [TEST_PACKAGES=./pkg/...
 	go build -race -o $(RACE_CONTROLLER) ./cmd/image-automation-controller
 	$(WITH_KUBERNETES) GITEA=$$(hack/find-tools.sh gitea) && export GITEA && \
 		CONTROLLER_BINARY="$$PWD/$(RACE_CONTROLLER)" go test -race -count=1 -timeout=40m $(TEST_FLAGS) $(TEST_PACKAGES)
+
+# A test that starts a server does so through internal/testbed.
+test-short: ## Run the tests that need no server
+	go test $(TEST_FLAGS) $$(go list -f '{{if or .TestGoFiles .XTestGoFiles}}{{.ImportPath}} {{.TestImports}} {{.XTestImports}}{{end}}' ./... | \
+		awk '!/internal\/testbed/ {print $$1}')
 
 test-dockerfile: ## Run the Dockerfile's build line without a container engine
 	hack/test-dockerfile.sh

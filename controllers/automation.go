@@ -4,10 +4,11 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"maps"
+	"slices"
 	"sync"
 	"time"
 
-	"github.com/fluxcd/pkg/apis/meta"
 	fluxcontroller "github.com/fluxcd/pkg/runtime/controller"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/types"
@@ -20,65 +21,72 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
 	"github.com/imageautomationcontroller/image-automation-controller/api/v1alpha2"
+	"github.com/imageautomationcontroller/image-automation-controller/internal/cluster"
+	"github.com/imageautomationcontroller/image-automation-controller/internal/metrics"
+	"github.com/imageautomationcontroller/image-automation-controller/internal/notify"
 	"github.com/imageautomationcontroller/image-automation-controller/internal/publish"
+	"github.com/imageautomationcontroller/image-automation-controller/internal/run"
+	"github.com/imageautomationcontroller/image-automation-controller/internal/settings"
+)
+
+const (
+	// outagePoll is how often an automation is looked for while its own watch is broken.
+	outagePoll = time.Second
+	// When the process is told to stop, runs get runStopTime to end. Their statuses and events get the rest of stopTime.
+	runStopTime = publish.CancelTime + 500*time.Millisecond
+	stopTime    = runStopTime + 2*time.Second
 )
 
 // automationReconciler starts runs and reports them. A run has a goroutine of its own, so that no Git
 // server can keep a worker, and so that any number of runs can meet in one push.
 type automationReconciler struct {
-	runner
+	// lifetime ends when the process is told to stop.
 	lifetime  context.Context
+	options   settings.Controller
 	client    client.Client
-	cluster   *cluster
-	publisher *publish.Publisher
+	cache     *cluster.Cache
+	runner    *run.Runner
 	consumers *consumers
-	notifier  *notifier
-	metrics   *metrics
-	// backoff spaces failed runs. The queue's own would be reset by each visit in between.
-	backoff workqueue.TypedRateLimiter[reconcile.Request]
-	visits  visits
+	notifier  *notify.Notifier
+	metrics   *metrics.Recorder
+	// backoff spaces failed runs. The queue's own would be reset by each reconcile in between.
+	backoff  workqueue.TypedRateLimiter[reconcile.Request]
+	requeuer requeuer
 
 	mu       sync.Mutex
 	trackers map[types.NamespacedName]*tracker
 }
 
 func (r *automationReconciler) setup(mgr ctrl.Manager) error {
-	if err := mgr.Add(manager.RunnableFunc(r.saveOnStop)); err != nil {
+	if err := mgr.Add(manager.RunnableFunc(r.finishOnStop)); err != nil {
 		return err
 	}
 	return ctrl.NewControllerManagedBy(mgr).
 		Named("imageupdateautomation").
-		WatchesRawSource(r.visits.source(func() { r.cluster.automations.Follow(r.onChange) })).
+		WatchesRawSource(r.requeuer.source(func() { r.cache.Automations.Follow(r.onChange) })).
 		WithOptions(controller.Options{RateLimiter: fluxcontroller.GetRateLimiter(r.options.Retry)}).
 		Complete(r)
 }
 
 func (r *automationReconciler) onChange(before, after *v1alpha2.ImageUpdateAutomation) {
 	if before == nil || after == nil || before.UID != after.UID || before.Generation != after.Generation ||
-		requestOf(before) != requestOf(after) || after.DeletionTimestamp != nil || !hasFinalizer(before) || !hasFinalizer(after) {
-		r.visits.now(client.ObjectKeyFromObject(cmp.Or(after, before)))
+		requestToken(before) != requestToken(after) || after.DeletionTimestamp != nil || !hasFinalizer(before) || !hasFinalizer(after) {
+		r.requeuer.now(client.ObjectKeyFromObject(cmp.Or(after, before)))
 	}
-}
-
-// requestOf is the token by which someone has asked for a run.
-func requestOf(automation *v1alpha2.ImageUpdateAutomation) string {
-	token, _ := meta.ReconcileAnnotationValue(automation.Annotations)
-	return token
 }
 
 func hasFinalizer(automation *v1alpha2.ImageUpdateAutomation) bool {
 	return controllerutil.ContainsFinalizer(automation, v1alpha2.Finalizer)
 }
 
-// Reconcile is one visit to an automation. It never waits for Git.
+// Reconcile never waits for Git.
 func (r *automationReconciler) Reconcile(ctx context.Context, request reconcile.Request) (reconcile.Result, error) {
 	key := request.NamespacedName
-	automation, outage := r.cluster.automations.Get(nil, key)
+	automation, outage := r.cache.Automations.Get(nil, key)
 	var err error
 	switch {
 	case outage.Exists():
-		// No event would tell of a deletion during the outage.
-		r.visits.at(key, time.Now().Add(r.options.Recheck))
+		r.requeuer.at(key, time.Now().Add(outagePoll))
 	case automation == nil:
 		r.forget(key)
 	case automation.DeletionTimestamp != nil:
@@ -87,9 +95,43 @@ func (r *automationReconciler) Reconcile(ctx context.Context, request reconcile.
 	case !hasFinalizer(automation):
 		err = r.patchFinalizer(ctx, automation, controllerutil.AddFinalizer)
 	default:
-		err = r.visit(ctx, automation)
+		err = r.reconcile(ctx, r.track(automation), automation)
 	}
 	return reconcile.Result{}, err
+}
+
+// reconcile starts the next run before it writes the last one's status, so that a push waits for no write.
+func (r *automationReconciler) reconcile(ctx context.Context, t *tracker, automation *v1alpha2.ImageUpdateAutomation) error {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	runErr := r.collectRun(ctx, t)
+	switch {
+	case t.run != nil:
+		t.run.cancelIfOutdated(automation)
+	case automation.Spec.Suspend:
+		r.reconcileSuspended(t, automation)
+	default:
+		r.startRunIfDue(t, automation)
+	}
+	t.report.showProgress(automation.Generation, time.Now())
+
+	if t.report.mayWait(time.Now()) && (t.run != nil || r.runner.Publisher.RemoteIsBusy(t.key)) {
+		r.requeuer.at(t.key, time.Now().Add(delayPoll))
+		return runErr
+	}
+	writeErr := r.writeReport(ctx, t)
+	r.requeuer.at(t.key, t.nextReconcile(time.Now().Add(r.options.Cluster.Recheck)))
+	return errors.Join(runErr, writeErr)
+}
+
+// reconcileSuspended lets go of all that the automation uses. Its status still loses what it may no longer show.
+func (r *automationReconciler) reconcileSuspended(t *tracker, automation *v1alpha2.ImageUpdateAutomation) {
+	t.schedule = schedule{}
+	t.subscription.SetBusy(false)
+	r.runner.Publisher.Release(t.key)
+	r.consumers.set(t.key, nil)
+	r.metrics.Suspended(t.key)
+	t.report.suspend(t.subscription.Read(automation, nil, t.report.observedPolicies(automation.Namespace)).View)
 }
 
 func (r *automationReconciler) patchFinalizer(ctx context.Context, automation *v1alpha2.ImageUpdateAutomation, change func(client.Object, string) bool) error {
@@ -99,37 +141,38 @@ func (r *automationReconciler) patchFinalizer(ctx context.Context, automation *v
 	}
 	err := r.client.Patch(ctx, changed, client.MergeFromWithOptions(automation, client.MergeFromWithOptimisticLock{}))
 	if apierrors.IsConflict(err) || apierrors.IsNotFound(err) {
-		// The newer version is on its way, and brings another visit.
+		// The watch will bring the newer version, and with it another reconcile.
 		return nil
 	}
 	if err != nil {
-		r.visits.at(client.ObjectKeyFromObject(automation), time.Now().Add(r.options.Recheck))
+		r.requeuer.at(client.ObjectKeyFromObject(automation), time.Now().Add(r.options.Cluster.Recheck))
 	}
 	return err
 }
 
-// visit starts the next run before it writes the last one's status, so that a push waits for no write.
-func (r *automationReconciler) visit(ctx context.Context, automation *v1alpha2.ImageUpdateAutomation) error {
-	t := r.track(automation)
-	t.visiting.Lock()
-	defer t.visiting.Unlock()
-	var runErr error
-	if ended := t.collect(); ended != nil {
-		runErr = r.report(ctx, t, automation, ended)
+// finishOnStop reports the last pushes when the process is told to stop, since the next process would not know of them.
+func (r *automationReconciler) finishOnStop(ctx context.Context) error {
+	<-ctx.Done()
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), stopTime)
+	defer cancel()
+	r.mu.Lock()
+	trackers := slices.Collect(maps.Values(r.trackers))
+	r.mu.Unlock()
+	var finishing sync.WaitGroup
+	for _, t := range trackers {
+		finishing.Go(func() {
+			t.mu.Lock()
+			defer t.mu.Unlock()
+			if t.run != nil {
+				t.run.stop(runStopTime)
+			}
+			_ = r.collectRun(ctx, t) // A failure is in the status, and nothing will retry it here.
+			if err := r.writeReport(ctx, t); err != nil {
+				ctrl.LoggerFrom(ctx).Error(err, "stopping with a status unwritten", "automation", t.key)
+			}
+		})
 	}
-	switch {
-	case t.running != nil:
-		t.supervise(automation)
-	case automation.Spec.Suspend:
-		r.rest(t, automation)
-	case t.isDue(automation):
-		r.start(t, automation)
-	}
-	if t.holdsReport() {
-		r.visits.at(t.key, time.Now().Add(holdPoll))
-		return runErr
-	}
-	saveErr := r.save(ctx, t)
-	r.visits.at(t.key, t.nextVisit(r.options.Recheck))
-	return errors.Join(runErr, saveErr)
+	finishing.Wait()
+	r.notifier.Flush(ctx)
+	return nil
 }

@@ -13,6 +13,8 @@ import (
 	"github.com/imageautomationcontroller/image-automation-controller/api/v1alpha2"
 	"github.com/imageautomationcontroller/image-automation-controller/internal/cluster/inputs"
 	"github.com/imageautomationcontroller/image-automation-controller/internal/plan"
+	"github.com/imageautomationcontroller/image-automation-controller/internal/run"
+	"github.com/imageautomationcontroller/image-automation-controller/internal/statuslist"
 )
 
 const (
@@ -22,21 +24,22 @@ const (
 )
 
 // setConditions derives all conditions from a run.
-func setConditions(status *v1alpha2.ImageUpdateAutomationStatus, ended *outcome, failed *failure) {
+func setConditions(status *v1alpha2.ImageUpdateAutomationStatus, outcome run.Outcome) {
+	failed := outcome.Failure
 	conditions := readiness(failed)
-	if ended.Plan != nil {
-		conditions = append(conditions, markersResolved(ended.Plan))
+	if outcome.Plan != nil {
+		conditions = append(conditions, markersResolved(outcome.Plan))
 	}
-	if ended.view != nil {
-		outages := ended.view.Outages()
-		if failed != nil && failed.outage.Exists() {
-			outages = append(outages, failed.outage)
+	if outcome.Inputs.Err == nil {
+		outages := outcome.Inputs.Outages()
+		if failed != nil && failed.Outage.Exists() {
+			outages = append(outages, failed.Outage)
 		}
 		conditions = append(conditions, authorized(outages))
 	}
-	generation := ended.automation.Generation
+	generation := outcome.Inputs.Automation.Generation
 	status.Conditions = replaceConditions(status.Conditions, conditions, generation)
-	if failed == nil || failed.stalled {
+	if !failed.IsRetried() {
 		status.ObservedGeneration = generation
 	}
 }
@@ -57,15 +60,15 @@ func setProgressing(status *v1alpha2.ImageUpdateAutomationStatus, generation int
 	status.Conditions = progress
 }
 
-func readiness(failed *failure) []metav1.Condition {
+func readiness(failed *run.Failure) []metav1.Condition {
 	if failed == nil {
 		return []metav1.Condition{condition(meta.ReadyCondition, metav1.ConditionTrue, meta.SucceededReason, readyMessage)}
 	}
 	cause := condition(meta.ReconcilingCondition, metav1.ConditionTrue, meta.ProgressingWithRetryReason, failed.Error())
-	if failed.stalled {
-		cause = condition(meta.StalledCondition, metav1.ConditionTrue, failed.reason, failed.Error())
+	if failed.Stalled {
+		cause = condition(meta.StalledCondition, metav1.ConditionTrue, failed.Reason, failed.Error())
 	}
-	return []metav1.Condition{cause, condition(meta.ReadyCondition, metav1.ConditionFalse, failed.reason, failed.Error())}
+	return []metav1.Condition{cause, condition(meta.ReadyCondition, metav1.ConditionFalse, failed.Reason, failed.Error())}
 }
 
 func markersResolved(planned *plan.Plan) metav1.Condition {
@@ -77,7 +80,7 @@ func markersResolved(planned *plan.Plan) metav1.Condition {
 	first := problems[0]
 	return condition(v1alpha2.MarkersResolvedCondition, metav1.ConditionFalse, v1alpha2.MarkerProblemsReason,
 		fmt.Sprintf("%s, the first %s at %s:%d (see status.problems); %s",
-			count(len(problems), "problem", "problems"), first.Reason, clip(first.File, maxProblemText), first.Line, used))
+			count(len(problems), "problem", "problems"), first.Reason, statuslist.Clip(first.File, maxProblemText), first.Line, used))
 }
 
 func authorized(outages []inputs.Outage) metav1.Condition {
@@ -96,11 +99,11 @@ func authorized(outages []inputs.Outage) metav1.Condition {
 	if more := len(outages) - len(lines); more > 0 {
 		lines = append(lines, fmt.Sprintf("and %d more", more))
 	}
-	return condition(v1alpha2.AuthorizedCondition, metav1.ConditionFalse, outageReason(outages[0]), strings.Join(lines, "; "))
+	return condition(v1alpha2.AuthorizedCondition, metav1.ConditionFalse, outages[0].Reason(), strings.Join(lines, "; "))
 }
 
 func condition(kind string, status metav1.ConditionStatus, reason, message string) metav1.Condition {
-	return metav1.Condition{Type: kind, Status: status, Reason: reason, Message: clip(message, maxConditionMessage)}
+	return metav1.Condition{Type: kind, Status: status, Reason: reason, Message: statuslist.Clip(message, maxConditionMessage)}
 }
 
 // replaceConditions returns next, with the transition times of those that were the same before.

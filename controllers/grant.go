@@ -9,13 +9,14 @@ import (
 	"k8s.io/apimachinery/pkg/api/equality"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/types"
-	"k8s.io/apimachinery/pkg/util/cache"
+	utilcache "k8s.io/apimachinery/pkg/util/cache"
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/controller"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
 	"github.com/imageautomationcontroller/image-automation-controller/api/v1alpha2"
+	"github.com/imageautomationcontroller/image-automation-controller/internal/cluster"
 	"github.com/imageautomationcontroller/image-automation-controller/internal/settings"
 )
 
@@ -25,31 +26,31 @@ const soon = 2 * time.Second
 // grantReconciler writes the status of grants. Every shard does, each for its own automations.
 type grantReconciler struct {
 	client    client.Client
-	cluster   *cluster
+	cache     *cluster.Cache
 	options   settings.Controller
 	consumers *consumers
-	visits    visits
+	requeuer  requeuer
 	// elsewhere remembers for a while that another shard's automation exists.
-	elsewhere *cache.Expiring
+	elsewhere *utilcache.Expiring
 }
 
-func newGrantReconciler(live client.Client, cluster *cluster, options settings.Controller) *grantReconciler {
-	r := &grantReconciler{client: live, cluster: cluster, options: options, elsewhere: cache.NewExpiring()}
-	r.consumers = newConsumers(r.visits.now)
+func newGrantReconciler(live client.Client, cache *cluster.Cache, options settings.Controller) *grantReconciler {
+	r := &grantReconciler{client: live, cache: cache, options: options, elsewhere: utilcache.NewExpiring()}
+	r.consumers = newConsumers(r.requeuer.now)
 	return r
 }
 
 func (r *grantReconciler) setup(mgr ctrl.Manager) error {
 	onChange := func(_, after *v1alpha2.ImageAutomationGrant) {
 		if after != nil {
-			r.visits.now(client.ObjectKeyFromObject(after))
+			r.requeuer.now(client.ObjectKeyFromObject(after))
 		}
 	}
 	return ctrl.NewControllerManagedBy(mgr).
 		Named("imageautomationgrant").
-		WatchesRawSource(r.visits.source(func() {
-			r.cluster.grants.Follow(onChange)
-			r.cluster.automations.Follow(r.planSweeps)
+		WatchesRawSource(r.requeuer.source(func() {
+			r.cache.Grants.Follow(onChange)
+			r.cache.Automations.Follow(r.scheduleSweeps)
 		})).
 		WithOptions(controller.Options{RateLimiter: fluxcontroller.GetRateLimiter(r.options.Retry)}).
 		Complete(r)
@@ -69,7 +70,7 @@ func (r *grantReconciler) Reconcile(ctx context.Context, request reconcile.Reque
 	case apierrors.IsForbidden(err):
 		// An admin may withhold this right, and automations work without it.
 		ctrl.LoggerFrom(ctx).V(1).Info("cannot write the grant's status", "cause", err.Error())
-		return reconcile.Result{RequeueAfter: r.options.Recheck}, nil
+		return reconcile.Result{RequeueAfter: r.options.Cluster.Recheck}, nil
 	case client.IgnoreNotFound(err) != nil:
 		return reconcile.Result{}, err
 	}
@@ -77,7 +78,7 @@ func (r *grantReconciler) Reconcile(ctx context.Context, request reconcile.Reque
 }
 
 func (r *grantReconciler) updateStatus(ctx context.Context, key types.NamespacedName) (again time.Duration, err error) {
-	grant, outage := r.cluster.grants.Get(nil, key)
+	grant, outage := r.cache.Grants.Get(nil, key)
 	if outage.Exists() {
 		// A namespace's watch ends when its last consumer goes, and the status has yet to say so.
 		grant = &v1alpha2.ImageAutomationGrant{}
@@ -90,7 +91,7 @@ func (r *grantReconciler) updateStatus(ctx context.Context, key types.Namespaced
 	}
 	kept, again := r.othersEntries(ctx, grant.Status.Consumers)
 	changed := grant.DeepCopy()
-	setGrantStatus(changed, kept, r.consumers.users(key), r.options)
+	setGrantStatus(changed, kept, r.consumers.users(key), r.options.Cluster)
 	if equality.Semantic.DeepEqual(changed.Status, grant.Status) {
 		return again, nil
 	}
@@ -100,11 +101,11 @@ func (r *grantReconciler) updateStatus(ctx context.Context, key types.Namespaced
 	return again, r.client.Status().Patch(ctx, changed, client.MergeFromWithOptions(base, client.MergeFromWithOptimisticLock{}))
 }
 
-// othersEntries returns the listed consumers that this shard cannot speak for, and when to ask again, if ever.
+// othersEntries returns the listed consumers that are another shard's, or have not run yet, and when to ask again, if ever.
 func (r *grantReconciler) othersEntries(ctx context.Context, listed []v1alpha2.GrantConsumer) (kept []v1alpha2.GrantConsumer, again time.Duration) {
 	kept = slices.DeleteFunc(slices.Clone(listed), func(consumer v1alpha2.GrantConsumer) bool {
 		key := types.NamespacedName(consumer)
-		automation, outage := r.cluster.automations.Get(nil, key)
+		automation, outage := r.cache.Automations.Get(nil, key)
 		switch {
 		case r.consumers.knows(key) || (automation != nil && automation.DeletionTimestamp != nil):
 			return true
@@ -115,16 +116,16 @@ func (r *grantReconciler) othersEntries(ctx context.Context, listed []v1alpha2.G
 			return true
 		}
 		if again == 0 {
-			again = 2 * r.options.Recheck
+			again = 2 * r.options.Cluster.Recheck
 		}
 		return false
 	})
 	return kept, again
 }
 
-// existsElsewhere takes any doubt for a yes, since the other shard would only list its automation again.
+// existsElsewhere says yes when it cannot tell, since the other shard would only list its automation again.
 func (r *grantReconciler) existsElsewhere(ctx context.Context, key types.NamespacedName) bool {
-	if shardName(r.options) == wholeCluster {
+	if shardName(r.options.Cluster) == wholeCluster {
 		return false
 	}
 	if _, known := r.elsewhere.Get(key); known {
@@ -134,6 +135,6 @@ func (r *grantReconciler) existsElsewhere(ctx context.Context, key types.Namespa
 	if err := r.client.Get(ctx, key, &automation); apierrors.IsNotFound(err) || automation.DeletionTimestamp != nil {
 		return false
 	}
-	r.elsewhere.Set(key, struct{}{}, r.options.Recheck)
+	r.elsewhere.Set(key, struct{}{}, r.options.Cluster.Recheck)
 	return true
 }

@@ -11,7 +11,8 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/imageautomationcontroller/image-automation-controller/api/v1alpha2"
-	"github.com/imageautomationcontroller/image-automation-controller/internal/settings"
+	"github.com/imageautomationcontroller/image-automation-controller/internal/cluster"
+	"github.com/imageautomationcontroller/image-automation-controller/internal/run"
 	"github.com/imageautomationcontroller/image-automation-controller/pkg/policyselect"
 )
 
@@ -23,13 +24,13 @@ const (
 )
 
 // shardName is this controller's key in status.unlistedConsumers.
-func shardName(options settings.Controller) string {
+func shardName(options cluster.Options) string {
 	return cmp.Or(strings.TrimSpace(options.Namespace+" "+options.LabelSelector), wholeCluster)
 }
 
 // setGrantStatus lists this shard's consumers in the room that the others' entries leave. No shard
-// displaces another's entry, so their writes come to rest.
-func setGrantStatus(grant *v1alpha2.ImageAutomationGrant, others []v1alpha2.GrantConsumer, users []types.NamespacedName, options settings.Controller) {
+// removes another's entry, so shards do not overwrite each other for ever.
+func setGrantStatus(grant *v1alpha2.ImageAutomationGrant, others []v1alpha2.GrantConsumer, users []types.NamespacedName, options cluster.Options) {
 	byName := func(a, b v1alpha2.GrantConsumer) int {
 		return cmp.Or(strings.Compare(a.Namespace, b.Namespace), strings.Compare(a.Name, b.Name))
 	}
@@ -66,7 +67,7 @@ func setUnlisted(status *v1alpha2.ImageAutomationGrantStatus, shard string, unli
 
 func grantConditions(grant *v1alpha2.ImageAutomationGrant) []metav1.Condition {
 	if err := policyselect.ValidateGrant(grant); err != nil {
-		return readiness(&failure{reason: v1alpha2.InvalidGrantReason, stalled: true, err: fmt.Errorf("the grant allows nothing: %w", err)})
+		return readiness(&run.Failure{Reason: v1alpha2.InvalidGrantReason, Stalled: true, Err: fmt.Errorf("the grant allows nothing: %w", err)})
 	}
 	return []metav1.Condition{condition(meta.ReadyCondition, metav1.ConditionTrue, meta.SucceededReason, describeUse(grant))}
 }

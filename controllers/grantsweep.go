@@ -16,9 +16,9 @@ import (
 	"github.com/imageautomationcontroller/image-automation-controller/pkg/policyselect"
 )
 
-// planSweeps is for an automation that stopped using a grant while no controller ran. Where grants are
+// scheduleSweeps is for an automation that stopped using a grant while no controller ran. Where grants are
 // watched by namespace, no watch would show that grant again, and its status would name the automation for good.
-func (r *grantReconciler) planSweeps(before, after *v1alpha2.ImageUpdateAutomation) {
+func (r *grantReconciler) scheduleSweeps(before, after *v1alpha2.ImageUpdateAutomation) {
 	if before != nil || after == nil {
 		return
 	}
@@ -29,14 +29,14 @@ func (r *grantReconciler) planSweeps(before, after *v1alpha2.ImageUpdateAutomati
 	for namespace := range lenders {
 		if namespace != after.Namespace && len(validation.IsDNS1123Label(namespace)) == 0 {
 			// By then the namespaces that are still in use have their watches.
-			r.visits.at(types.NamespacedName{Namespace: namespace}, time.Now().Add(r.options.Recheck))
+			r.requeuer.at(types.NamespacedName{Namespace: namespace}, time.Now().Add(r.options.Cluster.Recheck))
 		}
 	}
 }
 
-// sweep visits the grants of a namespace that has no watch.
+// sweep requeues the grants of a namespace that has no watch.
 func (r *grantReconciler) sweep(ctx context.Context, namespace string) error {
-	if _, outage := r.cluster.grants.List(nil, namespace); outage.Cause != inputs.Syncing {
+	if _, outage := r.cache.Grants.List(nil, namespace); outage.Cause != inputs.Syncing {
 		return nil
 	}
 	var grants v1alpha2.ImageAutomationGrantList
@@ -45,7 +45,7 @@ func (r *grantReconciler) sweep(ctx context.Context, namespace string) error {
 		return nil
 	}
 	for i := range grants.Items {
-		r.visits.now(client.ObjectKeyFromObject(&grants.Items[i]))
+		r.requeuer.now(client.ObjectKeyFromObject(&grants.Items[i]))
 	}
 	return client.IgnoreNotFound(err)
 }

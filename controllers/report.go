@@ -2,95 +2,171 @@ package controllers
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
+	"fmt"
 	"time"
 
+	"github.com/fluxcd/pkg/apis/meta"
+	"k8s.io/apimachinery/pkg/api/equality"
+	apimeta "k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
-	ctrl "sigs.k8s.io/controller-runtime"
-	"sigs.k8s.io/controller-runtime/pkg/reconcile"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/imageautomationcontroller/image-automation-controller/api/v1alpha2"
+	"github.com/imageautomationcontroller/image-automation-controller/internal/cluster/inputs"
+	"github.com/imageautomationcontroller/image-automation-controller/internal/notify"
+	"github.com/imageautomationcontroller/image-automation-controller/internal/run"
+	"github.com/imageautomationcontroller/image-automation-controller/internal/statuslist"
 )
 
-// minInterval keeps one automation from running without pause.
-const minInterval = time.Second
+const (
+	// apiTimeout keeps a write that hangs from keeping a worker.
+	apiTimeout = 30 * time.Second
+	// In a burst of releases, the API server is busy with the policies that are still to come. So the report of
+	// a push waits while more pushes follow, for maxDelay at most, and covers them all.
+	maxDelay  = 5 * time.Second
+	delayPoll = 200 * time.Millisecond
+	// progressAfter spares the API server a status that says "in progress" for a run that is already over.
+	progressAfter = time.Second
+)
 
-// report takes in a run that has ended. It returns the run's error if that is to be retried.
-func (r *automationReconciler) report(ctx context.Context, t *tracker, automation *v1alpha2.ImageUpdateAutomation, ended *outcome) error {
-	t.view, t.reviews = ended.view, ended.reviews
-	r.announcePushes(ctx, t, automation, ended)
-	if errors.Is(ended.err, errOutdated) {
-		setPushed(&t.status, ended)
-		t.dueAt, t.unsaved = time.Now(), t.unsaved || len(ended.Pushes) > 0
-		return nil
-	}
-	failed := classify(ended.err)
-	t.planSave(ended)
-	setStatus(&t.status, ended, failed)
-	t.unsaved = true
-	t.dueAt = r.nextRun(t.key, ended.automation.Spec.Interval.Duration, failed)
-	r.consumers.set(t.key, ended.view)
-	r.metrics.recordRun(t.key, ended, failed)
-	r.announceHealth(ctx, t, automation, ended, failed)
-	if failed == nil || failed.stalled {
-		t.changedAt = time.Time{}
-		return nil
-	}
-	return failed
+// report is one automation's status, and the events that Kubernetes does not have yet.
+type report struct {
+	// status is the latest, which the watch may not show yet.
+	status    v1alpha2.ImageUpdateAutomationStatus
+	unwritten bool
+	events    []notify.Event
+	// delayUntil is how long the status and the events may wait.
+	delayUntil time.Time
+	// progressAt is when to show that the first run of a generation is taking a while.
+	progressAt time.Time
+	// lastFailure is the message of the last failure event. It is empty while all is well.
+	lastFailure string
 }
 
-// nextRun is zero for an interval of zero, which in Flux means "only on changes".
-func (r *automationReconciler) nextRun(key types.NamespacedName, interval time.Duration, failed *failure) (next time.Time) {
-	now, request := time.Now(), reconcile.Request{NamespacedName: key}
-	if interval > 0 {
-		next = now.Add(max(interval, minInterval))
+func newReport(automation *v1alpha2.ImageUpdateAutomation) report {
+	r := report{status: *automation.Status.DeepCopy()}
+	if ready := apimeta.FindStatusCondition(r.status.Conditions, meta.ReadyCondition); ready != nil && ready.Status == metav1.ConditionFalse {
+		r.lastFailure = ready.Message
 	}
-	if failed == nil || failed.stalled {
-		r.backoff.Forget(request)
-		return next
-	}
-	if failed.outage.Exists() {
-		next = earliest(next, now.Add(r.options.Recheck))
-	}
-	return earliest(next, now.Add(max(r.backoff.When(request), failed.retryAfter)))
+	return r
 }
 
-func (r *automationReconciler) announcePushes(ctx context.Context, t *tracker, automation *v1alpha2.ImageUpdateAutomation, ended *outcome) {
-	for _, push := range ended.Pushes {
-		ctrl.LoggerFrom(ctx).Info(pushSummary(push, push.Last()), "commits", len(push.Commits))
-		r.announce(t, pushEvents(automation, push, ended.view)...)
+// add takes in a run that was not interrupted, and returns its events.
+func (r *report) add(outcome run.Outcome, now time.Time) []notify.Event {
+	automation, token := outcome.Inputs.Automation, requestToken(outcome.Inputs.Automation)
+	switch {
+	case outcome.Failure != nil || automation.Generation != r.status.ObservedGeneration || (token != "" && token != r.status.LastHandledReconcileAt):
+		// Only the status of a successful push may be delayed. Failures and requested runs are written at once.
+		r.delayUntil = time.Time{}
+	case len(outcome.Pushes) > 0 && !r.unwritten:
+		r.delayUntil = now.Add(maxDelay)
 	}
-	if len(ended.Pushes) > 0 && !t.changedAt.IsZero() {
-		r.metrics.releases.Observe(ended.pushedAt.Sub(t.changedAt).Seconds())
-		t.changedAt = time.Time{}
-	}
+	pushed, health := r.addPushes(outcome), r.healthEvents(outcome)
+	setStatus(&r.status, outcome)
+	r.unwritten, r.progressAt, r.events = true, time.Time{}, append(r.events, health...)
+	return append(pushed, health...)
 }
 
-// announceHealth tells of each failed try, as Flux does, but of a stall only once.
-func (r *automationReconciler) announceHealth(ctx context.Context, t *tracker, automation *v1alpha2.ImageUpdateAutomation, ended *outcome, failed *failure) {
-	if failed == nil {
-		if t.failure != "" && len(ended.Pushes) == 0 {
-			r.announce(t, recoveryEvent(automation))
+// addPushes records what a run did outside the cluster, which stays true whatever became of the run. It returns the events.
+func (r *report) addPushes(outcome run.Outcome) (events []notify.Event) {
+	setPushed(&r.status, outcome)
+	for _, push := range outcome.Pushes {
+		events = append(events, notify.Pushed(outcome.Inputs.Automation, push, outcome.Inputs)...)
+	}
+	r.unwritten, r.events = r.unwritten || len(events) > 0, append(r.events, events...)
+	return events
+}
+
+// healthEvents tells of each failed run, as Flux does, but of a stall only once.
+func (r *report) healthEvents(outcome run.Outcome) []notify.Event {
+	automation, failure, before := outcome.Inputs.Automation, outcome.Failure, r.lastFailure
+	if failure == nil {
+		if r.lastFailure = ""; before != "" && len(outcome.Pushes) == 0 {
+			return []notify.Event{notify.Recovered(automation, readyMessage)}
 		}
-		t.failure = ""
-		return
+		return nil
 	}
-	text := clip(failed.Error(), maxConditionMessage)
-	if failed.stalled && text == t.failure {
-		return
+	if r.lastFailure = statuslist.Clip(failure.Error(), maxConditionMessage); failure.Stalled && r.lastFailure == before {
+		return nil
 	}
-	if failed.stalled {
-		ctrl.LoggerFrom(ctx).Error(failed, "the automation is stalled", "reason", failed.reason)
-	}
-	r.announce(t, failureEvent(automation, failed.reason, text))
-	t.failure = text
+	return []notify.Event{notify.Failed(automation, failure.Reason, r.lastFailure)}
 }
 
-// announce posts events to notification-controller at once. Kubernetes gets them with the status.
-func (r *automationReconciler) announce(t *tracker, events ...event) {
-	for _, e := range events {
-		e.message = clip(e.message, maxEventMessage)
-		r.notifier.post(e)
-		t.events = append(t.events, e)
+// isNews reports whether a run would change more of the status than its time and the source's revision.
+func (r *report) isNews(outcome run.Outcome) bool {
+	next := r.status.DeepCopy()
+	setPushed(next, outcome)
+	setStatus(next, outcome)
+	next.LastAutomationRunTime, next.ObservedSourceRevision = r.status.LastAutomationRunTime, r.status.ObservedSourceRevision
+	return !equality.Semantic.DeepEqual(next, &r.status)
+}
+
+func (r *report) expectRun(generation int64, now time.Time) {
+	if ready := apimeta.FindStatusCondition(r.status.Conditions, meta.ReadyCondition); ready == nil || ready.ObservedGeneration != generation {
+		r.progressAt = earliest(r.progressAt, now.Add(progressAfter))
 	}
+}
+
+func (r *report) showProgress(generation int64, now time.Time) {
+	if !r.progressAt.IsZero() && !now.Before(r.progressAt) {
+		setProgressing(&r.status, generation)
+		r.unwritten, r.progressAt = true, time.Time{}
+	}
+}
+
+func (r *report) suspend(view *inputs.View) {
+	r.unwritten, r.progressAt = setSuspended(&r.status, view) || r.unwritten, time.Time{}
+}
+
+func (r *report) observedPolicies(home string) (policies []types.NamespacedName) {
+	for name := range r.status.ObservedPolicies {
+		policies = append(policies, statuslist.Policy(home, name))
+	}
+	return policies
+}
+
+func (r *report) mayWait(now time.Time) bool {
+	return now.Before(r.delayUntil)
+}
+
+func (r *report) takeEvents() []notify.Event {
+	events := r.events
+	r.events, r.delayUntil = nil, time.Time{}
+	return events
+}
+
+// writeReport sends the API server the status and then the events, also if the status fails.
+func (r *automationReconciler) writeReport(ctx context.Context, t *tracker) error {
+	defer r.notifier.Record(t.report.takeEvents())
+	if !t.report.unwritten {
+		return nil
+	}
+	if err := r.writeStatus(ctx, t); client.IgnoreNotFound(err) != nil {
+		return fmt.Errorf("failed to write the status: %w", err)
+	}
+	t.report.unwritten = false
+	return nil
+}
+
+type patchOperation[T any] struct {
+	Op    string `json:"op"`
+	Path  string `json:"path"`
+	Value T      `json:"value"`
+}
+
+// writeStatus replaces the whole status, of which this controller is the only writer. So it needs no
+// fresh copy of the object, and cannot conflict with a change of the spec.
+func (r *automationReconciler) writeStatus(ctx context.Context, t *tracker) error {
+	guard, guardErr := json.Marshal(patchOperation[types.UID]{Op: "test", Path: "/metadata/uid", Value: t.uid})
+	change, err := json.Marshal(patchOperation[*v1alpha2.ImageUpdateAutomationStatus]{Op: "add", Path: "/status", Value: &t.report.status})
+	if err := errors.Join(guardErr, err); err != nil {
+		return err
+	}
+	ctx, cancel := context.WithTimeout(ctx, apiTimeout)
+	defer cancel()
+	target := &v1alpha2.ImageUpdateAutomation{ObjectMeta: metav1.ObjectMeta{Namespace: t.key.Namespace, Name: t.key.Name}}
+	return r.client.Status().Patch(ctx, target, client.RawPatch(types.JSONPatchType, fmt.Appendf(nil, "[%s,%s]", guard, change)))
 }

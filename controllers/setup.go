@@ -1,4 +1,4 @@
-// Package controllers runs automations, and alone writes their status and events and those of grants.
+// Package controllers decides when automations run, and writes their status and that of grants.
 package controllers
 
 import (
@@ -11,8 +11,12 @@ import (
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/imageautomationcontroller/image-automation-controller/internal/cluster"
 	"github.com/imageautomationcontroller/image-automation-controller/internal/git/gitauth"
+	"github.com/imageautomationcontroller/image-automation-controller/internal/metrics"
+	"github.com/imageautomationcontroller/image-automation-controller/internal/notify"
 	"github.com/imageautomationcontroller/image-automation-controller/internal/publish"
+	"github.com/imageautomationcontroller/image-automation-controller/internal/run"
 	"github.com/imageautomationcontroller/image-automation-controller/internal/settings"
 )
 
@@ -27,23 +31,21 @@ func Setup(ctx context.Context, mgr ctrl.Manager, options settings.Controller) e
 	if err != nil {
 		return err
 	}
-	cluster, err := newCluster(ctx, mgr.GetConfig(), live, options)
+	cache, err := cluster.NewCache(ctx, mgr.GetConfig(), live, options.Cluster)
 	if err != nil {
 		return err
 	}
-	notifier, err := newNotifier(mgr, options.EventsAddress)
+	notifier, err := notify.New(mgr.GetLogger(), live, settings.Name, options.EventsAddress)
 	if err != nil {
 		return err
 	}
-	metrics := newMetrics()
-	options.Git.Observer = metrics
-	publisher := publish.New(ctx, options.Git)
-	grants := newGrantReconciler(live, cluster, options)
+	recorder := metrics.New()
+	publisher := publish.New(options.Git, recorder)
+	grants := newGrantReconciler(live, cache, options)
 	automations := &automationReconciler{
-		runner:   runner{credentials: gitauth.New(live, options.Credentials), options: options},
-		lifetime: ctx, client: live, cluster: cluster, publisher: publisher, consumers: grants.consumers,
-		notifier: notifier, metrics: metrics, backoff: fluxcontroller.GetRateLimiter(options.Retry),
-		trackers: map[types.NamespacedName]*tracker{},
+		lifetime: ctx, options: options, client: live, cache: cache, consumers: grants.consumers, notifier: notifier, metrics: recorder,
+		runner:  &run.Runner{Credentials: gitauth.New(live, options.Credentials), Publisher: publisher, Gates: options.Gates, IsCurrent: cache.IsCurrent},
+		backoff: fluxcontroller.GetRateLimiter(options.Retry), trackers: map[types.NamespacedName]*tracker{},
 	}
-	return errors.Join(metrics.register(publisher, cluster), automations.setup(mgr), grants.setup(mgr))
+	return errors.Join(recorder.Register(publisher, cache), automations.setup(mgr), grants.setup(mgr))
 }

@@ -3,61 +3,75 @@ package controllers
 import (
 	"maps"
 	"slices"
-	"strings"
 
+	"github.com/fluxcd/pkg/apis/meta"
+	apimeta "k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/imageautomationcontroller/image-automation-controller/api/v1alpha2"
 	"github.com/imageautomationcontroller/image-automation-controller/internal/cluster/inputs"
 	"github.com/imageautomationcontroller/image-automation-controller/internal/plan"
+	"github.com/imageautomationcontroller/image-automation-controller/internal/run"
 	"github.com/imageautomationcontroller/image-automation-controller/internal/statuslist"
 	"github.com/imageautomationcontroller/image-automation-controller/pkg/update"
 )
 
 const maxProblemText = 1024
 
-// setStatus derives the status from a run's facts.
-func setStatus(status *v1alpha2.ImageUpdateAutomationStatus, ended *outcome, failed *failure) {
-	home := ended.automation.Namespace
-	status.LastAutomationRunTime = &metav1.Time{Time: ended.began}
-	if request := requestOf(ended.automation); request != "" {
-		status.LastHandledReconcileAt = request
+// setStatus derives the status from a run's facts, apart from those that setPushed records.
+func setStatus(status *v1alpha2.ImageUpdateAutomationStatus, outcome run.Outcome) {
+	view := outcome.Inputs
+	status.LastAutomationRunTime = &metav1.Time{Time: outcome.Began}
+	if token := requestToken(view.Automation); token != "" {
+		status.LastHandledReconcileAt = token
 	}
-	if ended.Revision != "" {
-		status.ObservedSourceRevision = ended.Revision
+	if outcome.Revision != "" {
+		status.ObservedSourceRevision = outcome.Revision
 	}
-	setPushed(status, ended)
-
 	status.Problems = nil
 	switch {
-	case ended.Plan != nil:
-		status.Problems = listProblems(ended.Plan.Problems())
-		status.ObservedPolicies = listObserved(ended.Plan.Used, home)
-	case ended.view == nil || (ended.view.Source.Object == nil && !ended.view.Source.Outage.Exists()):
+	case outcome.Plan != nil:
+		status.Problems = listProblems(outcome.Plan.Problems())
+		status.ObservedPolicies = listObserved(outcome.Plan.Used, view.Automation.Namespace)
+	case view.Source.Object == nil && !view.Source.Outage.Exists():
 		status.ObservedPolicies = nil
 	default:
-		purgeObserved(status, home, ended.view.Policy)
+		purgeObserved(status, view)
 	}
-	setConditions(status, ended, failed)
+	setConditions(status, outcome)
 }
 
-// setPushed records what a run did outside the cluster, which stays true whatever became of the run.
-func setPushed(status *v1alpha2.ImageUpdateAutomationStatus, ended *outcome) {
-	requests := ended.reviews.requests
+func setPushed(status *v1alpha2.ImageUpdateAutomationStatus, outcome run.Outcome) {
+	requests := outcome.PullRequests.Requests
 	status.PullRequests = requests[:min(len(requests), statuslist.MaxPullRequests)]
-	if len(ended.Pushes) == 0 {
-		return
+	if len(outcome.Pushes) > 0 {
+		last := outcome.Pushes[len(outcome.Pushes)-1]
+		status.LastPushCommit, status.LastPushTime = last.Last().Hash.String(), &metav1.Time{Time: last.Time}
 	}
-	last := ended.Pushes[len(ended.Pushes)-1].Last()
-	status.LastPushCommit, status.LastPushTime = last.Hash.String(), &metav1.Time{Time: ended.pushedAt}
+}
+
+// setSuspended reports whether it changed the status.
+func setSuspended(status *v1alpha2.ImageUpdateAutomationStatus, view *inputs.View) bool {
+	shown, generation := len(status.ObservedPolicies), view.Automation.Generation
+	purgeObserved(status, view)
+	// As in Flux, so that a Kustomization which waits for the automation is not held up by suspending it.
+	settled := apimeta.IsStatusConditionTrue(status.Conditions, meta.ReadyCondition) || apimeta.IsStatusConditionTrue(status.Conditions, meta.StalledCondition)
+	if !settled || status.ObservedGeneration == generation {
+		return len(status.ObservedPolicies) != shown
+	}
+	status.ObservedGeneration = generation
+	for i := range status.Conditions {
+		status.Conditions[i].ObservedGeneration = generation
+	}
+	return true
 }
 
 func listProblems(problems []plan.Problem) (listed []v1alpha2.Problem) {
 	for _, problem := range problems[:min(len(problems), statuslist.MaxProblems)] {
 		listed = append(listed, v1alpha2.Problem{
-			File: clip(problem.File, maxProblemText), Line: problem.Line, Marker: problem.Marker,
-			Reason: problem.Reason, Message: clip(problem.Message, maxProblemText),
+			File: statuslist.Clip(problem.File, maxProblemText), Line: problem.Line, Marker: problem.Marker,
+			Reason: problem.Reason, Message: statuslist.Clip(problem.Message, maxProblemText),
 		})
 	}
 	return listed
@@ -76,19 +90,10 @@ func listObserved(used map[types.NamespacedName]update.Image, home string) map[s
 	return observed
 }
 
-// purgeObserved drops the policies that the automation may no longer use. It makes a new map, since a run may hold the old.
-func purgeObserved(status *v1alpha2.ImageUpdateAutomationStatus, home string, policies func(types.NamespacedName) inputs.Policy) {
-	status.ObservedPolicies = maps.Clone(status.ObservedPolicies)
+// purgeObserved drops the policies that the automation may no longer use.
+func purgeObserved(status *v1alpha2.ImageUpdateAutomationStatus, view *inputs.View) {
 	maps.DeleteFunc(status.ObservedPolicies, func(name string, _ v1alpha2.ImageRef) bool {
-		policy := policies(statuslist.Policy(home, name))
-		return !policy.Allowed && policy.Outage.Cause != inputs.Syncing
+		policy := view.Policy(statuslist.Policy(view.Automation.Namespace, name))
+		return !policy.Allowed && !policy.Syncing()
 	})
-}
-
-// clip returns valid UTF-8 of about limit bytes at most.
-func clip(text string, limit int) string {
-	if len(text) > limit {
-		text = text[:limit] + "..."
-	}
-	return strings.ToValidUTF8(text, "\uFFFD")
 }

@@ -1,72 +1,54 @@
 package controllers
 
 import (
+	"context"
 	"sync"
 	"sync/atomic"
 	"time"
 
 	"github.com/fluxcd/pkg/apis/meta"
+	"github.com/go-git/go-git/v5/plumbing"
 	apimeta "k8s.io/apimachinery/pkg/api/meta"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
+	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
 	"github.com/imageautomationcontroller/image-automation-controller/api/v1alpha2"
+	"github.com/imageautomationcontroller/image-automation-controller/internal/cluster"
 	"github.com/imageautomationcontroller/image-automation-controller/internal/cluster/inputs"
+	"github.com/imageautomationcontroller/image-automation-controller/internal/notify"
 	"github.com/imageautomationcontroller/image-automation-controller/internal/publish"
+	"github.com/imageautomationcontroller/image-automation-controller/internal/pullrequest"
+	"github.com/imageautomationcontroller/image-automation-controller/internal/run"
 )
 
-// tracker is what the controller remembers of one automation. Losing it costs one run.
+// tracker is what the controller remembers of one automation.
 type tracker struct {
 	key          types.NamespacedName
 	uid          types.UID
-	visits       *visits
-	subscription subscription
-	lane         *publish.Lane
-	// woken lets a run wait for inputs that are syncing.
-	woken chan struct{}
+	subscription *cluster.Subscription
 	// wokenAt is when an input first changed since they were last read.
 	wokenAt atomic.Pointer[time.Time]
-	// busy is set while there is a run.
-	busy atomic.Bool
 
-	// visiting guards all that follows.
-	visiting sync.Mutex
-	running  *running
-	// generation and request are those of the last run that began.
-	generation int64
-	request    string
-	// view has the inputs of the last run. It is nil where the spec did not let it read any.
-	view  *inputs.View
-	dueAt time.Time
-	// changedAt is when the oldest input changed that no run has dealt with yet.
-	changedAt time.Time
-	reviews   reviewMemory
-
-	// status is the latest, which the watch may not show yet.
-	status  v1alpha2.ImageUpdateAutomationStatus
-	unsaved bool
-	// events are those that Kubernetes does not have yet. They and the status may wait until holdUntil.
-	events    []event
-	holdUntil time.Time
-	// failure is the last one that was announced. It is empty while all is well.
-	failure string
+	// mu guards all that follows. Only a stop of the process competes with Reconcile for it.
+	mu       sync.Mutex
+	run      *activeRun
+	schedule schedule
+	report   report
+	// git and pullRequests go from each run's outcome to the next run.
+	git          publish.Memory
+	pullRequests pullrequest.Memory
 }
 
-// Wake tells the automation that something it read may have changed.
-func (t *tracker) Wake() {
-	t.wokenAt.CompareAndSwap(nil, new(time.Now()))
-	select {
-	case t.woken <- struct{}{}:
-	default:
-	}
-	t.visits.now(t.key)
-}
-
-// Busy reports whether a run is under way.
-func (t *tracker) Busy() bool {
-	return t.busy.Load()
+// activeRun is a run that has started, and whose outcome has not been collected.
+type activeRun struct {
+	inputs  *inputs.View
+	trigger trigger
+	cancel  context.CancelFunc
+	// outcome may be read once done is closed.
+	outcome run.Outcome
+	done    chan struct{}
 }
 
 func (r *automationReconciler) track(automation *v1alpha2.ImageUpdateAutomation) *tracker {
@@ -77,17 +59,16 @@ func (r *automationReconciler) track(automation *v1alpha2.ImageUpdateAutomation)
 	if t != nil && t.uid == automation.UID {
 		return t
 	}
-	if t != nil {
-		r.forget(key)
+	r.forget(key)
+
+	t = &tracker{key: key, uid: automation.UID, report: newReport(automation), pullRequests: pullrequest.Memory{Requests: automation.Status.PullRequests}}
+	if apimeta.IsStatusConditionTrue(automation.Status.Conditions, meta.ReadyCondition) {
+		t.git = publish.NewMemory(plumbing.NewHash(automation.Status.LastPushCommit))
 	}
-	t = &tracker{
-		key: key, uid: automation.UID, visits: &r.visits, lane: r.publisher.NewLane(), woken: make(chan struct{}, 1),
-		status: *automation.Status.DeepCopy(), reviews: reviewMemory{requests: automation.Status.PullRequests},
-	}
-	t.subscription = r.cluster.subscribe(t)
-	if ready := apimeta.FindStatusCondition(t.status.Conditions, meta.ReadyCondition); ready != nil && ready.Status == metav1.ConditionFalse {
-		t.failure = ready.Message
-	}
+	t.subscription = r.cache.Subscribe(func() {
+		t.wokenAt.CompareAndSwap(nil, new(time.Now()))
+		r.requeuer.now(key)
+	})
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	r.trackers[key] = t
@@ -103,41 +84,122 @@ func (r *automationReconciler) forget(key types.NamespacedName) {
 	if t == nil {
 		return
 	}
-	t.visiting.Lock()
-	defer t.visiting.Unlock()
-	if t.running != nil {
-		t.running.cancel()
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if t.run != nil {
+		t.run.cancel()
 	}
-	r.recordEvents(t)
+	r.notifier.Record(t.report.takeEvents())
 	t.subscription.Close()
-	t.lane.Release()
+	r.runner.Publisher.Release(key)
 	r.consumers.forget(key)
-	r.metrics.forget(key)
+	r.metrics.Forget(key)
 	r.backoff.Forget(reconcile.Request{NamespacedName: key})
 }
 
-// isDue reports whether to start a run. It also drops the watches that the last run no longer needed.
-func (t *tracker) isDue(automation *v1alpha2.ImageUpdateAutomation) bool {
-	wokenAt := t.wokenAt.Swap(nil)
-	outdated := false
-	t.subscription.Renew(func() { outdated = t.view != nil && t.view.Refresh().Outdates(t.view) })
-	if outdated && wokenAt != nil {
-		t.changedAt = earliest(t.changedAt, *wokenAt)
+func (r *automationReconciler) startRunIfDue(t *tracker, automation *v1alpha2.ImageUpdateAutomation) {
+	var expected []types.NamespacedName
+	if t.schedule.inputs == nil {
+		// After a restart, the status says which policies to wait for.
+		expected = t.report.observedPolicies(automation.Namespace)
 	}
-	return outdated || automation.Generation != t.generation || requestOf(automation) != t.request ||
-		(!t.dueAt.IsZero() && !time.Now().Before(t.dueAt))
+	now, wokenAt := time.Now(), t.wokenAt.Swap(nil)
+	reading := t.subscription.Read(automation, t.schedule.inputs, expected)
+	trigger := t.schedule.trigger(reading, wokenAt, now)
+	if t.subscription.SetBusy(trigger != notDue); trigger == notDue {
+		return
+	}
+	t.report.expectRun(automation.Generation, now)
+	if t.schedule.putsOff(reading, now) {
+		return
+	}
+
+	request := run.Request{Inputs: reading.View, SkipSyncing: reading.Syncing, Git: t.git, PullRequests: t.pullRequests}
+	ctx, cancel := context.WithCancel(r.lifetime)
+	active := &activeRun{inputs: reading.View, trigger: trigger, cancel: cancel, done: make(chan struct{})}
+	t.run = active
+	go func() {
+		defer cancel()
+		active.outcome = r.runner.Run(ctx, request)
+		close(active.done)
+		r.requeuer.whenIdle(t.key)
+	}()
 }
 
-// nextVisit is when to look again if nothing happens. It may be zero.
-func (t *tracker) nextVisit(recheck time.Duration) time.Time {
-	next := t.dueAt
-	if t.running != nil {
-		next = t.running.announceAt
-	} else if t.view != nil && t.view.RefusedByRBAC() {
-		next = earliest(next, time.Now().Add(recheck))
+// cancelIfOutdated ends a run that can no longer push, so that a mended spec need not wait for a server that hangs.
+func (a *activeRun) cancelIfOutdated(automation *v1alpha2.ImageUpdateAutomation) {
+	if automation.Generation != a.inputs.Automation.Generation || a.inputs.SourceChanged() {
+		a.cancel()
 	}
-	if t.unsaved {
-		next = earliest(next, time.Now().Add(recheck))
+}
+
+func (a *activeRun) stop(patience time.Duration) {
+	a.cancel()
+	select {
+	case <-a.done:
+	case <-time.After(patience):
 	}
-	return next
+}
+
+func (a *activeRun) hasEnded() bool {
+	select {
+	case <-a.done:
+		return true
+	default:
+		return false
+	}
+}
+
+// collectRun takes in the outcome of a run that has ended. It returns the run's error if that is to be retried.
+func (r *automationReconciler) collectRun(ctx context.Context, t *tracker) error {
+	if t.run == nil || !t.run.hasEnded() {
+		return nil
+	}
+	outcome, trigger, log := t.run.outcome, t.run.trigger, ctrl.LoggerFrom(ctx)
+	t.run, t.git, t.pullRequests = nil, outcome.Memory, outcome.PullRequests
+	for _, push := range outcome.Pushes {
+		log.Info(notify.PushSummary(push, push.Last()), "commits", len(push.Commits))
+	}
+	if took, released := t.schedule.ended(outcome, time.Now()); released {
+		r.metrics.Released(took)
+	}
+	if outcome.Interrupted {
+		r.notifier.Alert(t.report.addPushes(outcome))
+		return nil
+	}
+	r.consumers.set(t.key, outcome.Inputs)
+	if trigger == newPolicy && !t.report.isNews(outcome) {
+		return nil
+	}
+
+	failure := outcome.Failure
+	alerts := t.report.add(outcome, time.Now())
+	r.notifier.Alert(alerts)
+	r.metrics.RunEnded(t.key, outcome)
+	request, retryIn := reconcile.Request{NamespacedName: t.key}, time.Duration(0)
+	if failure.IsRetried() {
+		retryIn = failure.RetryDelay(r.backoff.When(request), r.options.Cluster.Recheck)
+	} else {
+		r.backoff.Forget(request)
+	}
+	t.schedule.reported(outcome, retryIn, time.Now())
+	if failure.IsRetried() {
+		return failure
+	}
+	if failure != nil && len(alerts) > 0 {
+		log.Error(failure, "the automation is stalled", "reason", failure.Reason)
+	}
+	return nil
+}
+
+// nextReconcile is when to look again if nothing happens. It may be zero.
+func (t *tracker) nextReconcile(recheckAt time.Time) time.Time {
+	next := t.report.progressAt
+	if t.report.unwritten {
+		next = earliest(next, recheckAt)
+	}
+	if t.run != nil {
+		return next
+	}
+	return earliest(next, t.schedule.next(recheckAt))
 }

@@ -53,7 +53,7 @@ func (f *flags) bind(set *pflag.FlagSet) {
 	f.access.Bind(set)
 	set.StringVar(&f.scope, "watch-scope", scopeAuto,
 		"Where policies, grants and sources are watched: 'auto' is cluster-wide while RBAC allows it, 'namespaces' is only where needed.")
-	set.DurationVar(&f.controller.Recheck, "rbac-check-interval", 30*time.Second,
+	set.DurationVar(&f.controller.Cluster.Recheck, "rbac-check-interval", 30*time.Second,
 		"How often RBAC is asked again. A change shows within about 1.5 times this.")
 
 	git := &f.controller.Git

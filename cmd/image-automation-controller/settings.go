@@ -16,6 +16,7 @@ import (
 	ctrlmetrics "sigs.k8s.io/controller-runtime/pkg/metrics"
 
 	"github.com/imageautomationcontroller/image-automation-controller/internal/cluster/watchset"
+	"github.com/imageautomationcontroller/image-automation-controller/internal/plan"
 	"github.com/imageautomationcontroller/image-automation-controller/internal/settings"
 )
 
@@ -24,7 +25,7 @@ const namespaceVariable = "RUNTIME_NAMESPACE"
 // settings checks the flags, and fills in what follows from them.
 func (f *flags) settings() (settings.Controller, error) {
 	var accessErr error
-	f.controller.Access, accessErr = f.access.Config()
+	f.controller.Cluster.Access, accessErr = f.access.Config()
 	err := errors.Join(accessErr, f.checkEventsAddress(), f.applyScope(), f.applyLimits(), f.applyGates(), f.applyTokenCache())
 	return f.controller, err
 }
@@ -34,15 +35,15 @@ func (f *flags) applyScope() error {
 	if err != nil {
 		return fmt.Errorf("--watch-label-selector: %w", err)
 	}
-	f.controller.LabelSelector = selector.String()
+	f.controller.Cluster.LabelSelector = selector.String()
 	if err := oneOf("--watch-scope", f.scope, scopeAuto, scopeNamespaces); err != nil {
 		return err
 	}
 	if f.scope == scopeNamespaces || !f.watch.AllNamespaces {
-		f.controller.Scope = watchset.ByNamespace
+		f.controller.Cluster.Scope = watchset.ByNamespace
 	}
 	if !f.watch.AllNamespaces {
-		if f.controller.Namespace = os.Getenv(namespaceVariable); f.controller.Namespace == "" {
+		if f.controller.Cluster.Namespace = os.Getenv(namespaceVariable); f.controller.Cluster.Namespace == "" {
 			return fmt.Errorf("--watch-all-namespaces=false needs the variable %s", namespaceVariable)
 		}
 	}
@@ -57,7 +58,7 @@ func (f *flags) applyLimits() error {
 		return errors.New("--git-max-fetch-size, --git-max-unpacked-size and --git-cache-size must be above 0")
 	case git.Concurrent < 1:
 		return errors.New("--concurrent must be at least 1")
-	case f.controller.Recheck < time.Second:
+	case f.controller.Cluster.Recheck < time.Second:
 		return errors.New("--rbac-check-interval must be at least 1s")
 	case min(f.controller.Retry.MinRetryDelay, f.controller.Retry.MaxRetryDelay) <= 0:
 		return errors.New("--min-retry-delay and --max-retry-delay must be above 0")
@@ -68,8 +69,8 @@ func (f *flags) applyLimits() error {
 func (f *flags) applyGates() error {
 	const forcePushBranch, allBranchReferences = "GitForcePushBranch", "GitAllBranchReferences"
 	gates := map[string]bool{
-		forcePushBranch:     true,
-		allBranchReferences: true,
+		forcePushBranch:     plan.DefaultGates.ForcePushBranch,
+		allBranchReferences: plan.DefaultGates.AllBranchReferences,
 		auth.FeatureGateObjectLevelWorkloadIdentity: false,
 		// These mean nothing here, and are taken so that Flux's Deployment starts unchanged.
 		"GitShallowClone": true, "GitSparseCheckout": false, "CacheSecretsAndConfigMaps": false,
@@ -77,7 +78,7 @@ func (f *flags) applyGates() error {
 	if err := f.gates.WithLogger(ctrl.Log).SupportedFeatures(gates); err != nil {
 		return fmt.Errorf("--feature-gates: %w; use %s", err, strings.Join(slices.Sorted(maps.Keys(gates)), ", "))
 	}
-	f.controller.ForcePushBranch, f.controller.AllBranchReferences = gates[forcePushBranch], gates[allBranchReferences]
+	f.controller.Gates = plan.Gates{ForcePushBranch: gates[forcePushBranch], AllBranchReferences: gates[allBranchReferences]}
 	if gates[auth.FeatureGateObjectLevelWorkloadIdentity] {
 		f.controller.Credentials.ObjectLevelWorkloadIdentity = true
 		auth.EnableObjectLevelWorkloadIdentity()

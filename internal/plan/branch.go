@@ -11,7 +11,6 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/imageautomationcontroller/image-automation-controller/api/v1alpha2"
-	"github.com/imageautomationcontroller/image-automation-controller/internal/git/markerindex"
 )
 
 // Branch is what one push branch should get.
@@ -25,16 +24,16 @@ type Branch struct {
 	used, undecided map[types.NamespacedName]bool
 }
 
-func (p *Planner) branchFor(plan *Plan, policy types.NamespacedName) (*Branch, error) {
-	owner := p.branchOwner(policy)
-	name := expand(p.Target.Push.Branch, owner)
+func (s *Spec) branchFor(plan *Plan, policy types.NamespacedName) (*Branch, error) {
+	owner := s.branchOwner(policy)
+	name := expand(s.Target.Push.Branch, owner)
 	if branch := plan.Branches[name]; branch != nil {
 		if branch.owner != owner {
 			return nil, fmt.Errorf("another policy has the branch %q too; put a slash between the placeholders of spec.git.push.branch", name)
 		}
 		return branch, nil
 	}
-	if p.HasPlaceholder() && (!IsBranchName(name) || p.IsSourceBranch(name)) {
+	if s.HasPlaceholder() && (!IsBranchName(name) || s.IsSourceBranch(name)) {
 		return nil, fmt.Errorf("spec.git.push.branch gives %q, which is not a branch name, or is the checkout's or the source's own", name)
 	}
 	plan.Branches[name] = &Branch{
@@ -71,7 +70,7 @@ func (b *Branch) Undecided() []types.NamespacedName {
 }
 
 // Proposes reports whether the files at a branch's tip have a value that the base lacks, for a policy that counts.
-func Proposes(base, tip []markerindex.File, counts func(types.NamespacedName) bool) bool {
+func Proposes(base, tip []File, counts func(types.NamespacedName) bool) bool {
 	type value struct{ file, setter, text string }
 	merged := map[value]bool{}
 	for _, file := range base {
@@ -93,8 +92,8 @@ func compareKeys(a, b types.NamespacedName) int {
 	return cmp.Or(strings.Compare(a.Namespace, b.Namespace), strings.Compare(a.Name, b.Name))
 }
 
-func (p *Planner) groupKey(policy types.NamespacedName) types.NamespacedName {
-	switch p.Commit.GroupBy {
+func (s *Spec) groupKey(policy types.NamespacedName) types.NamespacedName {
+	switch s.Commit.GroupBy {
 	case v1alpha2.GroupByPolicy:
 		return policy
 	case v1alpha2.GroupByNamespace:

@@ -3,6 +3,7 @@ package plan
 import (
 	"crypto/sha256"
 	"encoding/hex"
+	"errors"
 	"fmt"
 	"path"
 	"strings"
@@ -12,12 +13,12 @@ import (
 )
 
 // Describe returns the data of a message for the groups together.
-func (p *Planner) Describe(groups ...*Group) message.Commit {
-	commit := message.Commit{Automation: p.Automation, Values: p.Commit.MessageTemplateValues}
+func (s *Spec) Describe(groups ...*Group) message.Commit {
+	commit := message.Commit{Automation: s.Automation, Values: s.Commit.MessageTemplateValues}
 	for _, group := range groups {
 		for _, e := range group.edits {
 			change := message.Change{
-				File: p.relative(e.file), Object: e.marker.Object, Setter: e.marker.Setter,
+				File: s.relative(e.file), Object: e.marker.Object, Setter: e.marker.Setter,
 				OldValue: e.marker.Value, NewValue: e.value, Policy: e.marker.Policy,
 				Image: message.Image{Name: e.image.Name(), Tag: e.image.Tag(), Digest: e.image.Digest()},
 			}
@@ -30,15 +31,15 @@ func (p *Planner) Describe(groups ...*Group) message.Commit {
 	return commit
 }
 
-func (p *Planner) relative(file string) string {
-	if file == p.Root {
+func (s *Spec) relative(file string) string {
+	if file == s.Root {
 		return path.Base(file)
 	}
-	return strings.TrimPrefix(file, p.Root+"/")
+	return strings.TrimPrefix(file, s.Root+"/")
 }
 
 // Author returns the author of a group's commit.
-func (p *Planner) Author(group *Group) v1alpha2.CommitUser {
+func (s *Spec) Author(group *Group) v1alpha2.CommitUser {
 	var first *v1alpha2.ImageAutomationGrant
 	for _, e := range group.edits {
 		for _, grant := range e.grants {
@@ -47,47 +48,35 @@ func (p *Planner) Author(group *Group) v1alpha2.CommitUser {
 			}
 		}
 	}
-	if first == nil || p.Commit.AuthorFrom != v1alpha2.AuthorFromGrant {
-		return p.Commit.Author
+	if first == nil || s.Commit.AuthorFrom != v1alpha2.AuthorFromGrant {
+		return s.Commit.Author
 	}
 	return *first.Spec.CommitAuthor
 }
 
-type digest [sha256.Size]byte
+const (
+	messageField = "spec.git.commit.messageTemplate"
+	titleField   = "spec.git.push.pullRequest.titleTemplate"
+)
 
-type rendering struct {
-	text string
-	err  error
-}
-
-// Message returns the message of a group's commit. A template runs once for the same changes, since it may be slow.
-func (p *Planner) Message(group *Group) (string, error) {
-	commit := p.Describe(group)
-	key := digestOf(commit)
-	known, found := p.messages[key]
-	if !found {
-		if known.text, known.err = p.template.Render(commit); known.err != nil {
-			known.err = BadTemplate(templateField, known.err)
-		}
-		p.messages[key] = known
+// Message returns the message of a commit with these changes. A template may make it slow.
+func (s *Spec) Message(changes message.Commit) (string, error) {
+	text, err := render(s.template, messageField, changes)
+	if err == nil && s.Strategy != Append {
+		text = message.WithAutomationTrailer(text, s.Automation)
 	}
-	return known.text, known.err
+	return text, err
 }
 
-// Rendered reports whether Message can answer for the groups without running the template.
-func (p *Planner) Rendered(groups []*Group) bool {
-	for _, group := range groups {
-		if _, found := p.messages[digestOf(p.Describe(group))]; !found {
-			return false
-		}
+func render(template *message.Template, field string, changes message.Commit) (string, error) {
+	text, err := template.Render(changes)
+	switch {
+	case errors.Is(err, message.ErrUnavailable):
+		return "", fmt.Errorf("%s: %w", field, err)
+	case err != nil:
+		return "", badTemplate(field, err)
 	}
-	return true
-}
-
-func digestOf(commit message.Commit) digest {
-	hash := sha256.New()
-	_, _ = fmt.Fprintf(hash, "%q", commit.Changes)
-	return digest(hash.Sum(nil))
+	return text, nil
 }
 
 // ChangeID identifies the values that the groups write, whatever else is in their files.

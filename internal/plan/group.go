@@ -34,8 +34,8 @@ type Workspace interface {
 	Write(path string, content []byte) error
 }
 
-// Apply writes a group, and returns the part that was written. A file that cannot take its values
-// becomes a problem of the plan, and does not stop the others.
+// Apply writes a group, and returns the part that was written, which is the same pointer if all was.
+// A file that cannot take its values becomes a problem of the plan, and does not stop the others.
 func (p *Plan) Apply(group *Group, workspace Workspace) (*Group, error) {
 	written := &Group{}
 	for rest := group.edits; len(rest) > 0; {
@@ -60,6 +60,9 @@ func (p *Plan) Apply(group *Group, workspace Workspace) (*Group, error) {
 			return nil, err
 		}
 		written.edits = append(written.edits, edits...)
+	}
+	if len(written.edits) == len(group.edits) {
+		return group, nil
 	}
 	return written, nil
 }

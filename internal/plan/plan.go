@@ -11,9 +11,15 @@ import (
 
 	"github.com/imageautomationcontroller/image-automation-controller/api/v1alpha2"
 	"github.com/imageautomationcontroller/image-automation-controller/internal/cluster/inputs"
-	"github.com/imageautomationcontroller/image-automation-controller/internal/git/markerindex"
 	"github.com/imageautomationcontroller/image-automation-controller/pkg/update"
 )
+
+// File is a file that has a marker or a problem, or a folder that passes a limit.
+type File struct {
+	// Path is from the root of the repository.
+	Path string
+	update.File
+}
 
 // Policies answers for the policy that a marker names.
 type Policies func(types.NamespacedName) inputs.Policy
@@ -67,28 +73,28 @@ func (p *Plan) NoteHeld(branch string, policies []types.NamespacedName) {
 }
 
 // Plan judges every marker of the files.
-func (p *Planner) Plan(files []markerindex.File, policies Policies) *Plan {
+func (s *Spec) Plan(files []File, policies Policies) *Plan {
 	plan := &Plan{Branches: map[string]*Branch{}, Used: make(map[types.NamespacedName]update.Image, len(files))}
 	for _, file := range files {
 		for _, problem := range file.Problems {
 			plan.problems = append(plan.problems, Problem{File: file.Path, Problem: problem})
 		}
 		for i := range file.Markers {
-			p.planMarker(plan, site{file.Path, i, &file.Markers[i]}, policies(file.Markers[i].Policy))
+			s.planMarker(plan, site{file.Path, i, &file.Markers[i]}, policies(file.Markers[i].Policy))
 		}
 	}
 	return plan
 }
 
 // Replan plans one branch of an earlier plan again, on that branch's own files.
-func (p *Planner) Replan(branch *Branch, files []markerindex.File, policies Policies) *Branch {
+func (s *Spec) Replan(branch *Branch, files []File, policies Policies) *Branch {
 	own := func(key types.NamespacedName) inputs.Policy {
-		if p.branchOwner(key) != branch.owner {
+		if s.branchOwner(key) != branch.owner {
 			return inputs.Policy{}
 		}
 		return policies(key)
 	}
-	return cmp.Or(p.Plan(files, own).Branches[branch.Name], &Branch{Name: branch.Name})
+	return cmp.Or(s.Plan(files, own).Branches[branch.Name], &Branch{Name: branch.Name})
 }
 
 // site is a marker and its place. The index stays the same when other markers of the file are written.
@@ -98,20 +104,20 @@ type site struct {
 	marker *update.Marker
 }
 
-func (p *Planner) planMarker(plan *Plan, at site, policy inputs.Policy) {
+func (s *Spec) planMarker(plan *Plan, at site, policy inputs.Policy) {
 	key := at.marker.Policy
 	if !policy.Usable() {
 		if policy.Reason != "" {
 			plan.report(at.file, at.marker, policy.Reason, policy.Message)
 		}
 		if policy.Undecided() {
-			if branch, err := p.branchFor(plan, key); err == nil {
+			if branch, err := s.branchFor(plan, key); err == nil {
 				branch.undecided[key] = true
 			}
 		}
 		return
 	}
-	if decision := p.rules.Write(key.Namespace, at.file, policy.Image.Name()); !decision.Allowed {
+	if decision := s.rules.Write(key.Namespace, at.file, policy.Image.Name()); !decision.Allowed {
 		plan.report(at.file, at.marker, decision.Reason, decision.Message)
 		return
 	}
@@ -120,13 +126,13 @@ func (p *Planner) planMarker(plan *Plan, at site, policy inputs.Policy) {
 		plan.problems = append(plan.problems, Problem{File: at.file, Problem: *problem})
 		return
 	}
-	branch, err := p.branchFor(plan, key)
+	branch, err := s.branchFor(plan, key)
 	if err != nil {
 		plan.report(at.file, at.marker, v1alpha2.BranchNotAllowedReason, err.Error())
 		return
 	}
 	plan.Used[key], branch.used[key] = policy.Image, true
 	if value != at.marker.Value {
-		branch.add(p.groupKey(key), edit{site: at, value: value, image: policy.Image, grants: policy.Grants})
+		branch.add(s.groupKey(key), edit{site: at, value: value, image: policy.Image, grants: policy.Grants})
 	}
 }

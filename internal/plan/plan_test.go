@@ -1,7 +1,6 @@
 package plan_test
 
 import (
-	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -13,9 +12,7 @@ import (
 
 	"github.com/imageautomationcontroller/image-automation-controller/api/v1alpha2"
 	"github.com/imageautomationcontroller/image-automation-controller/internal/cluster/inputs"
-	"github.com/imageautomationcontroller/image-automation-controller/internal/git/markerindex"
 	"github.com/imageautomationcontroller/image-automation-controller/internal/plan"
-	"github.com/imageautomationcontroller/image-automation-controller/pkg/policyselect"
 	"github.com/imageautomationcontroller/image-automation-controller/pkg/update"
 )
 
@@ -29,9 +26,9 @@ func (t tree) Write(path string, content []byte) error {
 	return nil
 }
 
-func (t tree) scan() (files []markerindex.File) {
+func (t tree) scan() (files []plan.File) {
 	for _, path := range slices.Sorted(maps.Keys(t)) {
-		files = append(files, markerindex.File{Path: path, File: update.Scan([]byte(t[path]))})
+		files = append(files, plan.File{Path: path, File: update.Scan([]byte(t[path]))})
 	}
 	return files
 }
@@ -58,18 +55,16 @@ func at(t *testing.T, tag string) plan.Policies {
 	}
 }
 
-func newPlanner(t *testing.T, branch string, groupBy v1alpha2.GroupBy) *plan.Planner {
+func newSpec(t *testing.T, branch string, groupBy v1alpha2.GroupBy) *plan.Spec {
 	t.Helper()
 	automation := &v1alpha2.ImageUpdateAutomation{ObjectMeta: metav1.ObjectMeta{Namespace: "platform", Name: "fleet"}}
 	automation.Spec.Git = &v1alpha2.GitSpec{
 		Checkout: &v1alpha2.CheckoutSpec{Ref: v1alpha2.GitRef{Branch: "main"}},
 		Commit:   v1alpha2.CommitSpec{GroupBy: groupBy}, Push: &v1alpha2.PushSpec{Branch: branch},
 	}
-	rules, err := policyselect.New(automation, policyselect.Config{})
+	spec, err := plan.Check(automation, nil, plan.DefaultGates)
 	must(t, err)
-	planner, err := plan.New(automation, rules, policyselect.TargetOf(automation, nil))
-	must(t, err)
-	return planner
+	return spec
 }
 
 func must(t *testing.T, err error) {
@@ -80,13 +75,13 @@ func must(t *testing.T, err error) {
 }
 
 // outline gives each branch with the policies of its commits, and then each problem's line and reason.
-func outline(planner *plan.Planner, planned *plan.Plan) string {
+func outline(spec *plan.Spec, planned *plan.Plan) string {
 	var parts []string
 	for _, branch := range planned.SortedBranches() {
 		parts = append(parts, branch.Name)
 		for _, group := range branch.Groups() {
 			var policies []types.NamespacedName
-			for _, change := range planner.Describe(group).Changes {
+			for _, change := range spec.Describe(group).Changes {
 				policies = append(policies, change.Policy)
 			}
 			parts = append(parts, fmt.Sprint(policies))
@@ -115,9 +110,9 @@ func TestPoliciesGoToBranchesAndCommits(t *testing.T) {
 		"a policy with no image yet":     {"{namespace}", "", "a:waiting b:web", "a b [b/web] 1:PolicyNotReady"},
 	} {
 		t.Run(name, func(t *testing.T) {
-			planner := newPlanner(t, test.branch, test.groupBy)
+			spec := newSpec(t, test.branch, test.groupBy)
 			files := tree{"all.yaml": tags("v1", strings.Fields(test.policies)...)}.scan()
-			if got := outline(planner, planner.Plan(files, at(t, "v2"))); got != test.want {
+			if got := outline(spec, spec.Plan(files, at(t, "v2"))); got != test.want {
 				t.Errorf("got %s, want %s", got, test.want)
 			}
 		})
@@ -125,10 +120,10 @@ func TestPoliciesGoToBranchesAndCommits(t *testing.T) {
 }
 
 func TestReplanKeepsToItsBranch(t *testing.T) {
-	planner := newPlanner(t, "{namespace}", "")
-	branch := planner.Plan(tree{"all.yaml": tags("v1", "a:web")}.scan(), at(t, "v2")).Branches["a"]
+	spec := newSpec(t, "{namespace}", "")
+	branch := spec.Plan(tree{"all.yaml": tags("v1", "a:web")}.scan(), at(t, "v2")).Branches["a"]
 	tip := tree{"all.yaml": tags("v2", "a:web") + tags("v1", "b:web", "a:api")}.scan()
-	changes := planner.Describe(planner.Replan(branch, tip, at(t, "v2")).Groups()...).Changes
+	changes := spec.Describe(spec.Replan(branch, tip, at(t, "v2")).Groups()...).Changes
 	if len(changes) != 1 || changes[0].Setter != "a:api:tag" {
 		t.Errorf("the changes are %v", changes)
 	}
@@ -136,7 +131,7 @@ func TestReplanKeepsToItsBranch(t *testing.T) {
 
 func TestGroupsAreWrittenInTurnToOneFile(t *testing.T) {
 	files := tree{"all.yaml": tags("v1", "b:web", "a:web", "b:web")}
-	planned := newPlanner(t, "auto", v1alpha2.GroupByNamespace).Plan(files.scan(), at(t, "v2-longer"))
+	planned := newSpec(t, "auto", v1alpha2.GroupByNamespace).Plan(files.scan(), at(t, "v2-longer"))
 	for i, want := range []string{
 		tags("v1", "b:web") + tags("v2-longer", "a:web") + tags("v1", "b:web"),
 		tags("v2-longer", "b:web", "a:web", "b:web"),
@@ -153,7 +148,7 @@ func TestAFileThatWouldOutgrowTheLimitStopsNoOther(t *testing.T) {
 	// The filling is a document with no marker, which is not parsed.
 	marked := tags("v1", "a:web") + "---\n"
 	files := tree{"full.yaml": marked + "#" + strings.Repeat("x", update.MaxFileSize-len(marked)-1), "small.yaml": marked}
-	planned := newPlanner(t, "auto", "").Plan(files.scan(), at(t, "v10"))
+	planned := newSpec(t, "auto", "").Plan(files.scan(), at(t, "v10"))
 	written, err := planned.Apply(planned.Branches["auto"].Groups()[0], files)
 	must(t, err)
 	problems := planned.Problems()
@@ -164,7 +159,7 @@ func TestAFileThatWouldOutgrowTheLimitStopsNoOther(t *testing.T) {
 
 func TestChangeIDFollowsOnlyTheNewValues(t *testing.T) {
 	id := func(content, tag string) string {
-		return plan.ChangeID(newPlanner(t, "auto", "").Plan(tree{"all.yaml": content}.scan(), at(t, tag)).Branches["auto"].Groups())
+		return plan.ChangeID(newSpec(t, "auto", "").Plan(tree{"all.yaml": content}.scan(), at(t, tag)).Branches["auto"].Groups())
 	}
 	first := id(tags("v1", "a:web"), "v2")
 	if first != id("# A comment.\n"+tags("v0", "a:web"), "v2") {
@@ -175,19 +170,8 @@ func TestChangeIDFollowsOnlyTheNewValues(t *testing.T) {
 	}
 }
 
-func TestCheckBranchRefusesWhatCanNameNoBranch(t *testing.T) {
-	for branch, valid := range map[string]bool{
-		"auto/{namespace}/{policy}": true, "auto/{name}": false, "auto/{namespace}.lock": false, "auto//{policy}": false, "a b": false,
-	} {
-		err := newPlanner(t, branch, "").CheckBranch()
-		if _, refused := errors.AsType[*plan.SpecError](err); refused == valid {
-			t.Errorf("%s: got %v", branch, err)
-		}
-	}
-}
-
 func TestBranchMatcherTakesThePatternLiterally(t *testing.T) {
-	matches := newPlanner(t, "v1.0/{namespace}/{policy}", "").BranchMatcher()
+	matches := newSpec(t, "v1.0/{namespace}/{policy}", "").BranchMatcher()
 	for branch, want := range map[string]bool{
 		"v1.0/a/web.eu": true, "v1x0/a/web": false, "v1.0/a/web/more": false, "old/v1.0/a/web": false, "v1.0/A/web": false,
 	} {

@@ -10,37 +10,38 @@ import (
 )
 
 // buildAppended puts a task's commits on the tips of its branches, after those of the batch's earlier tasks.
-func (r *round) buildAppended(t *task) error {
-	branches, err := r.planAppended(t)
+func (b *batch) buildAppended(t *task) (changes []branchChange, err error) {
+	branches, err := b.planAppended(t)
 	if err != nil {
-		return err
+		return nil, err
 	}
-	if err := t.render(branches); err != nil {
-		return err
-	}
-	var all []series
+	var groups []*plan.Group
 	for _, branch := range branches {
-		made, err := r.commit(t, branch, cmp.Or(r.tip(branch.Name), r.base.commit))
+		groups = append(groups, branch.Groups()...)
+	}
+	messages, err := b.messages(t, groups)
+	if err != nil {
+		return nil, err
+	}
+	for _, branch := range branches {
+		change, err := b.commit(t, branchPlan{Branch: branch, parent: cmp.Or(b.tip(branch.Name), b.base.commit), messages: messages})
 		if err != nil {
-			return err
+			return nil, err
 		}
-		if len(made.Commits) > 0 {
-			all = append(all, made)
+		if len(change.Commits) > 0 {
+			changes = append(changes, change)
 		}
 	}
-	for _, made := range all {
-		r.stage(t, made)
-	}
-	return nil
+	return changes, nil
 }
 
 // planAppended plans each branch on its own tip. With a placeholder, the base says which branches there are.
-func (r *round) planAppended(t *task) ([]*plan.Branch, error) {
-	start := r.base.commit
-	if !t.Planner.HasPlaceholder() {
-		start = cmp.Or(r.tip(r.target.Push.Branch), start)
+func (b *batch) planAppended(t *task) ([]*plan.Branch, error) {
+	start := b.base.commit
+	if !t.Spec.HasPlaceholder() {
+		start = cmp.Or(b.tip(b.spec.Target.Push.Branch), start)
 	}
-	files, err := r.files(t, start)
+	files, err := b.files(t, start)
 	if err != nil {
 		return nil, err
 	}
@@ -50,16 +51,16 @@ func (r *round) planAppended(t *task) ([]*plan.Branch, error) {
 	}
 	var branches []*plan.Branch
 	for _, branch := range planned.SortedBranches() {
-		if tip := r.tip(branch.Name); !tip.IsZero() && tip != start {
-			files, err := r.files(t, tip)
+		if tip := b.tip(branch.Name); !tip.IsZero() && tip != start {
+			files, err := b.files(t, tip)
 			if errors.Is(err, markerindex.ErrPath) {
 				t.faults = append(t.faults, fmt.Errorf("branch '%s': %w", branch.Name, err))
 			} else if err != nil {
 				return nil, err
 			}
-			branch = t.Planner.Replan(branch, files, t.View.Policy)
+			branch = t.Spec.Replan(branch, files, t.result.Inputs.Policy)
 		}
 		branches = append(branches, branch)
 	}
-	return branches, t.awaitsInputs()
+	return branches, t.checkSynced()
 }

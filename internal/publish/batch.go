@@ -1,185 +1,225 @@
 package publish
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"maps"
-	"math/rand/v2"
-	"runtime/debug"
 	"slices"
+	"strings"
 	"time"
 
-	"github.com/go-logr/logr"
+	"github.com/go-git/go-git/v5/plumbing"
 
 	"github.com/imageautomationcontroller/image-automation-controller/internal/git/gitstore"
-	"github.com/imageautomationcontroller/image-automation-controller/internal/git/gitwire"
+	"github.com/imageautomationcontroller/image-automation-controller/internal/plan"
+	"github.com/imageautomationcontroller/image-automation-controller/internal/recovery"
 )
 
 const (
-	maxTries = 25
-	// raceBackoff is the step by which writers that keep colliding spread out.
-	raceBackoff = 20 * time.Millisecond
+	heads = "refs/heads/"
+	tags  = "refs/tags/"
 )
 
-// errAgain means that a try came to nothing, and that the next may do better.
-var errAgain = errors.New("try again")
-
-// batch is tasks that share their Git requests. Each try starts from the server's refs and the
-// cluster's state, so one that follows a push which did land finds nothing left to do.
+// batch is one attempt by tasks that share their Git requests. It retries nothing.
 type batch struct {
-	tasks    []*task
-	observer Observer
-	doubt
-	// unfetched has the refs that fetchError is about.
-	unfetched  gitwire.Refs
-	fetchError error
+	publisher *Publisher
+	client    *client
+	// tasks has those whose attempt has not ended yet.
+	tasks []*task
+	// spec is the first task's, for what canSharePush says that all have in common.
+	spec *plan.Spec
+	turn *turn
+
+	repo *gitstore.Repo
+	base checkout
+	// branches has the push branches that the server lists, by name.
+	branches []string
+	// updates is the push to make. byBranch finds a branch's part of it.
+	updates  []*refUpdate
+	byBranch map[string]*refUpdate
+	// renderTime is how long the batch has waited for templates.
+	renderTime time.Duration
 }
 
-func runBatch(ctx context.Context, tasks []*task, observer Observer) {
-	b := &batch{tasks: slices.Clone(tasks), observer: observer}
-	err := b.retry(ctx)
-	for _, part := range b.split(err) {
-		runBatch(ctx, part, observer)
+// runBatch sets each task's err.
+func (p *Publisher) runBatch(ctx context.Context, key batchKey, tasks []*task) {
+	b := &batch{publisher: p, client: key.client, tasks: tasks, spec: tasks[0].Spec, turn: &turn{held: make(chan struct{}, 1)}, byBranch: map[string]*refUpdate{}}
+	if b.spec.Strategy == plan.Append {
+		b.turn = p.remotes.turnFor(key.client.remote, key.branch)
 	}
-	b.drop(func(t *task) (bool, error) { return true, err })
-}
-
-// split takes out the tasks that a failed push says nothing about: those with no part in it, and, after
-// a refusal, each half of the others, until the ones that the server objects to stand alone.
-func (b *batch) split(err error) (parts [][]*task) {
-	if b.pushError == nil || !errors.Is(err, b.pushError) {
-		return nil
-	}
-	var writers, idle []*task
+	release := p.hosts.lease(key.client.remote.key)
+	err := recovery.Do(ctx, func() error { return b.run(ctx) })
+	release()
 	for _, t := range b.tasks {
-		if len(t.writes) > 0 {
-			writers = append(writers, t)
-		} else {
-			idle = append(idle, t)
-		}
+		t.end(err)
 	}
-	if len(writers) == 0 {
-		return nil
-	}
-	if b.tasks = writers; len(writers) > 1 && errors.Is(err, gitwire.ErrRefused) {
-		parts, b.tasks = [][]*task{writers[:len(writers)/2], writers[len(writers)/2:]}, nil
-	}
-	if len(idle) > 0 {
-		parts = append(parts, idle)
-	}
-	return parts
+	p.remotes.tidy(key.client.remote)
 }
 
-// drop finishes the tasks that decide picks.
-func (b *batch) drop(decide func(*task) (bool, error)) {
-	for i := 0; i < len(b.tasks); {
-		t := b.tasks[i]
-		if finished, err := decide(t); finished {
-			b.tasks = slices.Delete(b.tasks, i, i+1)
-			t.finish(err)
-		} else {
-			i++
-		}
-	}
-}
-
-func (b *batch) dropOutdated() {
-	b.drop(func(t *task) (bool, error) {
-		err := t.outdated()
-		return err != nil, err
-	})
-}
-
-func (b *batch) retry(ctx context.Context) (err error) {
-	// This goroutine is not controller-runtime's, and one repository must not end the process for all.
-	defer func() {
-		if cause := recover(); cause != nil {
-			err = fmt.Errorf("internal error: %v", cause)
-			logr.FromContextOrDiscard(ctx).Error(err, "a run panicked", "stack", string(debug.Stack()))
-		}
-	}()
-	cacheFailed := false
-	for try := range maxTries {
-		switch err := b.try(ctx); {
-		case errors.Is(err, gitstore.ErrCache) && !cacheFailed:
-			cacheFailed = true
-		case !errors.Is(err, errAgain):
-			return err
-		case try > 1:
-			pause(ctx, rand.N(time.Duration(try)*raceBackoff))
-		}
-	}
-	return fmt.Errorf("failed to push to '%s': the branch or the inputs changed during each of %d tries", b.tasks[0].Endpoint, maxTries)
-}
-
-func (b *batch) try(ctx context.Context) error {
-	// A push in doubt is settled first, so that even an outdated task learns what it did.
-	if len(b.unsettled) == 0 {
-		b.dropOutdated()
-	}
-	if len(b.tasks) == 0 {
-		return nil
-	}
-	r, err := openRound(ctx, b.tasks[0].Job, b.tasks[0].client)
+// run returns the error of all tasks that are still in the batch.
+func (b *batch) run(ctx context.Context) error {
+	closeRepo, err := b.open(ctx)
 	if err != nil {
-		if len(b.unsettled) > 0 {
-			err = cmp.Or(b.pushError, err)
-		}
-		return err
-	}
-	defer r.repo.Close()
-	if err := b.settle(ctx, r); err != nil {
-		return err
-	}
-	if b.dropOutdated(); len(b.tasks) == 0 {
+		b.each(func(t *task) error { return t.failure.errorOr(err) })
 		return nil
 	}
-	if err := b.fetch(ctx, r); err != nil {
+	defer closeRepo()
+	if b.each(func(t *task) error { return b.review(ctx, t) }); len(b.tasks) == 0 {
+		return nil
+	}
+	if err := b.fetch(ctx); err != nil {
+		return b.fetchFailed(ctx, err)
+	}
+	if b.each(func(t *task) error { return b.build(ctx, t) }); len(b.tasks) == 0 {
+		return nil
+	}
+	if err := b.push(ctx, b.updates); err != nil {
 		return err
 	}
-	return b.publish(ctx, r)
+	for _, t := range b.tasks {
+		t.result.Revision = b.revision()
+	}
+	return b.pushRefspec(ctx)
 }
 
-// fetch looks at the refs again before it reports a failure, since a forced push can take away a commit that was listed.
-func (b *batch) fetch(ctx context.Context, r *round) error {
-	if b.fetchError != nil && maps.Equal(b.unfetched, r.repo.Refs()) {
-		return b.fetchError
+// each takes one step for every task, and ends the attempt of those for which it fails.
+func (b *batch) each(step func(*task) error) {
+	var rest []*task
+	for _, t := range b.tasks {
+		if err := step(t); err != nil {
+			t.end(err)
+		} else {
+			rest = append(rest, t)
+		}
 	}
-	err := r.fetch(ctx)
-	if err != nil && b.fetchError == nil && gitstore.WorthAnotherTry(ctx, err) {
-		b.fetchError, b.unfetched = err, r.repo.Refs()
-		return errAgain
+	b.tasks = rest
+}
+
+// end gives a failed cache one more attempt, since the store has dropped it and will fetch afresh.
+func (t *task) end(err error) {
+	if t.err = err; errors.Is(err, gitstore.ErrCache) && !t.cacheFailed {
+		t.err, t.cacheFailed = errAgain, true
 	}
+}
+
+// open lists the refs, which proves the credentials, and only then takes the branch's turn.
+func (b *batch) open(ctx context.Context) (closeRepo func(), err error) {
+	key, prefixes, pushes := listingKey{b.client, b.spec.Timeout}, b.prefixes(), b.turn.pushes.Load()
+	session, err := b.publisher.openSession(ctx, key, prefixes)
+	if err != nil {
+		return nil, err
+	}
+	b.client.remote.awaitingTurn.Add(int32(len(b.tasks)))
+	release, err := b.turn.take(ctx)
+	b.client.remote.awaitingTurn.Add(-int32(len(b.tasks)))
+	if err != nil {
+		session.Close()
+		return nil, err
+	}
+	if b.turn.pushes.Load() != pushes {
+		session.Close()
+		session, err = b.publisher.openSession(ctx, key, prefixes)
+	}
+	if err == nil {
+		b.repo, err = b.client.remote.store.Open(session)
+	}
+	if err != nil {
+		release()
+		return nil, err
+	}
+	return func() {
+		b.repo.Close()
+		release()
+	}, nil
+}
+
+// prefixes covers every ref that the batch reads.
+func (b *batch) prefixes() []string {
+	prefixes := append(checkoutPrefixes(b.spec.Target.Checkout), heads+b.spec.BranchPrefix())
+	for _, mapping := range b.spec.Refspec {
+		prefixes = append(prefixes, mapping.To)
+	}
+	for _, t := range b.tasks {
+		for _, push := range t.result.Memory.unconfirmedPushes {
+			if !strings.HasPrefix(push.Branch, b.spec.BranchPrefix()) {
+				prefixes = append(prefixes, heads+push.Branch)
+			}
+		}
+	}
+	return prefixes
+}
+
+// fetch brings the base and the push branches.
+func (b *batch) fetch(ctx context.Context) (err error) {
+	if b.repo.Refs() == nil {
+		return fmt.Errorf("the repository '%s' is empty; push a first commit", b.repo.Remote())
+	}
+	b.branches = b.listBranches()
+	refs := make([]string, len(b.branches))
+	for i, branch := range b.branches {
+		refs[i] = heads + branch
+	}
+	b.base, err = fetchCheckout(ctx, b.repo, b.spec.Target.Checkout, refs)
 	return err
 }
 
-func (b *batch) publish(ctx context.Context, r *round) error {
-	var cacheErr error
-	b.drop(func(t *task) (bool, error) {
-		err := r.build(ctx, t)
-		if errors.Is(err, gitstore.ErrCache) {
-			cacheErr = err
-			return false, nil
+func (b *batch) listBranches() (branches []string) {
+	if !b.spec.HasPlaceholder() {
+		if b.listed(b.spec.Target.Push.Branch).IsZero() {
+			return nil
 		}
-		return err != nil, err
-	})
-	if cacheErr != nil || len(b.tasks) == 0 {
-		return cacheErr
+		return []string{b.spec.Target.Push.Branch}
 	}
-	if err := b.push(ctx, r, r.moves); err != nil {
-		return err
+	matches := b.spec.BranchMatcher()
+	for ref := range b.repo.Refs() {
+		if branch, isBranch := strings.CutPrefix(ref, heads); isBranch && matches(branch) {
+			branches = append(branches, branch)
+		}
 	}
-	for _, t := range b.tasks {
-		t.result.Revision = r.revision()
-	}
-	return b.pushRefspec(ctx, r)
+	slices.Sort(branches)
+	return branches
 }
 
-func pause(ctx context.Context, length time.Duration) {
-	select {
-	case <-ctx.Done():
-	case <-time.After(length):
+// build makes one task's commits, and adds them to the batch's push. If it fails, it adds none.
+func (b *batch) build(ctx context.Context, t *task) (err error) {
+	t.faults, t.templateFailed, t.result.Base = nil, false, b.base.commit
+	var changes []branchChange
+	if t.Spec.Strategy == plan.Append {
+		changes, err = b.buildAppended(t)
+	} else {
+		changes, err = b.buildRebuilt(ctx, t)
 	}
+	if err != nil {
+		return err
+	}
+	for _, change := range changes {
+		b.stage(change)
+	}
+	return nil
+}
+
+// listed is where the server has a branch. It is zero if it has none.
+func (b *batch) listed(branch string) plumbing.Hash {
+	return b.repo.Refs()[heads+branch].Hash
+}
+
+// tip is where a branch will be after the batch's push.
+func (b *batch) tip(branch string) plumbing.Hash {
+	if update := b.byBranch[branch]; update != nil {
+		return update.New
+	}
+	return b.listed(branch)
+}
+
+func (b *batch) files(t *task, commit plumbing.Hash) ([]plan.File, error) {
+	return b.client.remote.index.Files(b.repo, commit, t.Spec.Root)
+}
+
+// revision names the checkout ref and its commit, as Flux writes it.
+func (b *batch) revision() string {
+	commit := b.base.commit
+	if ref := b.spec.Target.Checkout; ref.Commit == "" && ref.Branch != "" {
+		commit = b.tip(ref.Branch)
+	}
+	return strings.TrimPrefix(b.base.name+"@sha1:"+commit.String(), "@")
 }

@@ -10,35 +10,45 @@ import (
 // that hangs must not keep them from the others there.
 const slotLease = 250 * time.Millisecond
 
-type host struct {
-	name  string
-	slots chan struct{}
-	// queues is guarded by the publisher's lock.
-	queues int
+// hosts limits how many batches start at once on each host.
+type hosts struct {
+	slots int
+
+	mu     sync.Mutex
+	byName map[string]*host
 }
 
-// joinHost and leaveHost need the lock.
-func (p *Publisher) joinHost(key remoteKey) *host {
+type host struct {
+	slots chan struct{}
+	users int
+}
+
+func newHosts(slots int) *hosts {
+	return &hosts{slots: slots, byName: map[string]*host{}}
+}
+
+func (h *hosts) lease(key remoteKey) (release func()) {
 	name := key.proxy
 	if address, err := url.Parse(key.url); err == nil {
 		name += " " + address.Host
 	}
-	if p.hosts[name] == nil {
-		p.hosts[name] = &host{name: name, slots: make(chan struct{}, p.options.Concurrent)}
+	h.mu.Lock()
+	if h.byName[name] == nil {
+		h.byName[name] = &host{slots: make(chan struct{}, h.slots)}
 	}
-	p.hosts[name].queues++
-	return p.hosts[name]
-}
+	host := h.byName[name]
+	host.users++
+	h.mu.Unlock()
 
-func (p *Publisher) leaveHost(h *host) {
-	if h.queues--; h.queues == 0 {
-		delete(p.hosts, h.name)
-	}
-}
-
-func (h *host) lease() (release func()) {
-	h.slots <- struct{}{}
-	free := sync.OnceFunc(func() { <-h.slots })
+	host.slots <- struct{}{}
+	free := sync.OnceFunc(func() {
+		<-host.slots
+		h.mu.Lock()
+		defer h.mu.Unlock()
+		if host.users--; host.users == 0 {
+			delete(h.byName, name)
+		}
+	})
 	expiry := time.AfterFunc(slotLease, free)
 	return func() {
 		expiry.Stop()

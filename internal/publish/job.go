@@ -2,11 +2,11 @@
 package publish
 
 import (
-	"context"
 	"errors"
 	"time"
 
 	"github.com/go-git/go-git/v5/plumbing"
+	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/imageautomationcontroller/image-automation-controller/internal/cluster/inputs"
 	"github.com/imageautomationcontroller/image-automation-controller/internal/git/gitstore"
@@ -16,57 +16,72 @@ import (
 )
 
 var (
-	// ErrSyncing means that a policy which the files name is not known yet. Result.View says which.
+	// ErrSyncing means that a policy which the files name is not known yet. Result.Inputs says which.
 	ErrSyncing = errors.New("an input is still syncing")
+	// ErrNoConsent means that Job.Consent stopped a push.
+	ErrNoConsent = errors.New("the automation, its source or a consent changed before the push")
 	// ErrBranchModified means that a branch to rebuild has a tip that is not the automation's.
 	ErrBranchModified = errors.New("is not this automation's to rebuild")
 )
 
-// Strategy says how push branches are kept.
-type Strategy int
-
-const (
-	// Append continues a branch from its tip.
-	Append Strategy = iota
-	// Rebuild keeps a branch as the automation's commits on the base, and deletes it when there are none.
-	Rebuild
-	// RebuildAsFlux is Rebuild for branches that Flux's controller may have made. Its commits have no
-	// trailer, and it never deletes.
-	RebuildAsFlux
-)
-
-// Job is one run of one automation.
+// Job asks for one automation's branches to be brought up to date.
 type Job struct {
+	Spec     *plan.Spec
 	Endpoint gitwire.Endpoint
-	// Timeout is for each network call.
-	Timeout      time.Duration
-	Strategy     Strategy
-	ForceRefspec bool
 	// Signer may be nil.
-	Signer  gitstore.Signer
-	Planner *plan.Planner
-	// View has the last answers about the inputs. Each try reads them afresh.
-	View *inputs.View
-	// Impatient takes an input that is still syncing for unknown, rather than return ErrSyncing.
-	Impatient bool
-	// Settled is the last commit whose run is known to have ended well.
-	Settled plumbing.Hash
-	// Current fails once the automation, its source or the access to that has changed.
-	Current func() error
-	// BeforeDelete may be nil. Its error keeps the branch.
-	BeforeDelete func(ctx context.Context, branch string) error
+	Signer gitstore.Signer
+	// Inputs is where policies are read. Each attempt reads them afresh, so that it never writes an older image over a newer.
+	Inputs *inputs.View
+	// SkipSyncing treats a policy that is still syncing as unknown, rather than return ErrSyncing.
+	SkipSyncing bool
+	// Consent is called just before each push, with the policies whose images are in it.
+	Consent func(policies []types.NamespacedName) bool
+	// Deletable has the branches whose pull requests are closed. An automation with pull requests deletes no other.
+	Deletable []string
+	// Memory is that of the automation's last Result.
+	Memory Memory
+}
+
+// Memory is what one job leaves to the automation's next.
+type Memory struct {
+	unconfirmedPushes []unconfirmedPush
+	refspec           refspecState
+	// lastComplete is a commit that is known to have reached the refspec before this process started.
+	lastComplete plumbing.Hash
+	// refused keeps a job that the server turned down out of the next shared push.
+	refused bool
+}
+
+// NewMemory is for an automation's first job. The commit is the last whose run ended well, and may be zero.
+func NewMemory(lastComplete plumbing.Hash) Memory {
+	return Memory{lastComplete: lastComplete}
 }
 
 // Result is what a job found and did, also if it failed.
 type Result struct {
-	// View and Plan are nil unless the files were read.
-	View *inputs.View
-	Plan *plan.Plan
-	// Revision names the checkout ref and its commit. It is empty after a failed push.
+	// Inputs has the answers that Plan was made from. Until the files are read, it is the job's, and Plan is nil.
+	Inputs *inputs.View
+	Plan   *plan.Plan
+	// Base is the checkout ref's commit as it was fetched.
+	Base plumbing.Hash
+	// Revision names the checkout ref and its commit after the push. It is empty if that failed.
 	Revision string
 	Pushes   []Push
 	// Branches has each rebuilt branch that is still there, by name. One that was left alone has no proposal.
 	Branches map[string]*Proposal
+	// Obsolete has those of Branches that will be deleted once a job lists them as Deletable.
+	Obsolete []string
+	Memory   Memory
+}
+
+// Then returns the result of this job and a later one together.
+func (r Result) Then(later Result) Result {
+	later.Pushes = append(r.Pushes, later.Pushes...)
+	if later.Plan == nil {
+		r.Inputs, r.Pushes, r.Memory = later.Inputs, later.Pushes, later.Memory
+		return r
+	}
+	return later
 }
 
 // Push is the commits that one branch got.
@@ -75,6 +90,8 @@ type Push struct {
 	Commits []Commit
 	// Refspec is set if that was pushed too.
 	Refspec string
+	// Time is when the push was known to have landed.
+	Time time.Time
 }
 
 // Last is the commit that the branch was moved to. A push has at least one.

@@ -2,11 +2,35 @@ package publish
 
 import (
 	"context"
-	"sync"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"sync/atomic"
+	"time"
+
+	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/imageautomationcontroller/image-automation-controller/internal/git/gitstore"
 	"github.com/imageautomationcontroller/image-automation-controller/internal/git/gitwire"
+	"github.com/imageautomationcontroller/image-automation-controller/internal/plan"
 )
+
+const (
+	maxAttempts = 25
+	// maxBatch bounds the jobs whose commits go in one push.
+	maxBatch = 100
+
+	// A cancelled job waits replyGrace for the reply to a push that it has sent, and then confirmTime for the refs to
+	// show whether it landed.
+	replyGrace  = 2 * time.Second
+	confirmTime = time.Second
+	// CancelTime is how long Publish may take to return once its context has ended, unless it shares a batch.
+	CancelTime = replyGrace + confirmTime
+)
+
+// errAgain means that an attempt came to nothing, and that the next may do better.
+var errAgain = errors.New("try again")
 
 // Options configures a publisher.
 type Options struct {
@@ -16,11 +40,10 @@ type Options struct {
 	SSH       gitwire.SSHAlgorithms
 	// Concurrent is how many batches may start at once on one host.
 	Concurrent int
-	Observer   Observer
 }
 
-// Observer is told what a publisher does.
-type Observer interface {
+// Metrics counts what a publisher does.
+type Metrics interface {
 	Fetched(bytes int64)
 	ScannedFile()
 	Pushed(err error)
@@ -29,21 +52,108 @@ type Observer interface {
 
 // Publisher holds the stores, connections and queues of all automations. It is safe for concurrent use.
 type Publisher struct {
-	lifetime context.Context
-	options  Options
-
-	mu      sync.Mutex
-	remotes map[remoteKey]*remote
-	clients map[gitwire.Endpoint]*client
-	hosts   map[string]*host
-	queues  map[queueKey]*queue
+	metrics  Metrics
+	remotes  *remotes
+	hosts    *hosts
+	batches  *queues[batchKey, *task]
+	listings *queues[listingKey, *listing]
+	// lastGroup numbers the groups of tasks that must not share a push with others.
+	lastGroup atomic.Int64
 }
 
-// New returns a publisher whose work ends with ctx.
-func New(ctx context.Context, options Options) *Publisher {
-	return &Publisher{
-		lifetime: ctx, options: options,
-		remotes: map[remoteKey]*remote{}, clients: map[gitwire.Endpoint]*client{},
-		hosts: map[string]*host{}, queues: map[queueKey]*queue{},
+// batchKey names a queue of tasks. It has the client, so that bad credentials hold up only those who use them.
+type batchKey struct {
+	client *client
+	branch string
+	// owner is set for an automation that rebuilds, since those branches are its own.
+	owner types.NamespacedName
+}
+
+// New returns a publisher that holds nothing yet.
+func New(options Options, metrics Metrics) *Publisher {
+	p := &Publisher{metrics: metrics, remotes: newRemotes(options, metrics), hosts: newHosts(options.Concurrent)}
+	p.batches = newQueues(canSharePush, p.runBatch)
+	p.listings = newQueues(func([]*listing, *listing) bool { return true }, listRefs)
+	return p
+}
+
+// Publish carries out a job. Each attempt starts from the server's refs and the cluster's state, so one that follows
+// a push which did land finds nothing left to do. An automation must have one job at a time.
+func (p *Publisher) Publish(ctx context.Context, job Job) (Result, error) {
+	t := newTask(ctx, job)
+	client, err := p.remotes.connect(ctx, job.Spec.Automation, job.Endpoint)
+	if err != nil {
+		return t.result, err
 	}
+	client.remote.jobs.Add(1)
+	defer client.remote.jobs.Add(-1)
+	if job.Memory.refused {
+		t.group = p.lastGroup.Add(1)
+	}
+
+	err = errAgain
+	for attempts := 0; attempts < maxAttempts && errors.Is(err, errAgain); attempts++ {
+		t.awaitNextAttempt()
+		err = p.attempt(ctx, client, t)
+	}
+	switch {
+	case ctx.Err() != nil && t.failure != nil:
+		// The attempt of a cancelled task ends once it has looked for its last push.
+		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), confirmTime)
+		defer cancel()
+		err = p.attempt(ctx, client, t)
+	case errors.Is(err, errAgain):
+		err = fmt.Errorf("failed to push to '%s': the branch or the inputs changed during each of %d tries", job.Endpoint, maxAttempts)
+	}
+	t.result.Memory.refused = errors.Is(err, gitwire.ErrRefused)
+	return t.result, errors.Join(append([]error{err}, t.faults...)...)
+}
+
+// attempt has the task take part in one batch.
+func (p *Publisher) attempt(ctx context.Context, client *client, t *task) error {
+	key := batchKey{client: client, branch: t.Spec.Target.Push.Branch}
+	if t.Spec.Strategy != plan.Append {
+		key.owner = t.Spec.Automation
+	}
+	if err := p.batches.do(ctx, key, t); err != nil {
+		return err
+	}
+	return t.err
+}
+
+// canSharePush holds only if the server would be asked the same for the task alone.
+func canSharePush(batch []*task, t *task) bool {
+	a, b := batch[0].Spec, t.Spec
+	return len(batch) < maxBatch && batch[0].group == t.group && a.Timeout == b.Timeout && a.Target.Checkout == b.Target.Checkout &&
+		maps.Equal(a.Target.Push.Options, b.Target.Push.Options) && slices.Equal(a.Refspec, b.Refspec)
+}
+
+// Release lets go of an automation's store and connections. The context of its job, if it has one, must have ended.
+func (p *Publisher) Release(automation types.NamespacedName) {
+	p.remotes.release(automation)
+}
+
+// RemoteIsBusy reports whether any automation has a job for the remote that this one used last.
+func (p *Publisher) RemoteIsBusy(automation types.NamespacedName) bool {
+	client := p.remotes.clientOf(automation)
+	return client != nil && client.remote.jobs.Load() > 0
+}
+
+// Stats is how much a publisher holds.
+type Stats struct {
+	StoreBytes   int64
+	StoreObjects int
+	// Waiting counts the jobs that wait for their turn on a branch.
+	Waiting int
+}
+
+// Stats counts now.
+func (p *Publisher) Stats() Stats {
+	stats := Stats{Waiting: p.batches.waiting()}
+	for _, remote := range p.remotes.byLastUse() {
+		bytes, objects := remote.store.Size()
+		stats.StoreBytes, stats.StoreObjects = stats.StoreBytes+bytes, stats.StoreObjects+objects
+		stats.Waiting += int(remote.awaitingTurn.Load())
+	}
+	return stats
 }

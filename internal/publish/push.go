@@ -6,121 +6,139 @@ import (
 	"slices"
 	"time"
 
+	"github.com/go-git/go-git/v5/plumbing"
+	"k8s.io/apimachinery/pkg/types"
+
 	"github.com/imageautomationcontroller/image-automation-controller/internal/git/gitstore"
 	"github.com/imageautomationcontroller/image-automation-controller/internal/git/gitwire"
+	"github.com/imageautomationcontroller/image-automation-controller/internal/plan"
 )
 
-// lockWait is how long another writer may hold a ref's lock, during which the ref refuses us and has not moved.
-const lockWait = 100 * time.Millisecond
+// branchChange is what one task does to one branch. With no commits it deletes the branch.
+type branchChange struct {
+	task *task
+	Push
+	draft *gitstore.Draft
+	// groups is what a rebuilt branch proposes afterwards.
+	groups []*plan.Group
+}
 
-// move is one command of a push, with its objects and what to record when it fails, and once it is known to have landed.
-type move struct {
+// refUpdate is one command of a push. One for the refspec has no changes of its own.
+type refUpdate struct {
 	gitwire.Command
-	drafts []*gitstore.Draft
-	failed []func(error)
-	landed []func()
+	changes []branchChange
 }
 
-func (m *move) land() {
-	for _, record := range m.landed {
-		record()
+// stage puts a change into the batch's push, after those of earlier tasks.
+func (b *batch) stage(change branchChange) {
+	update := b.byBranch[change.Branch]
+	if update == nil {
+		update = &refUpdate{Command: gitwire.Command{Ref: heads + change.Branch, Old: b.listed(change.Branch)}}
+		b.byBranch[change.Branch], b.updates = update, append(b.updates, update)
+	}
+	update.changes, update.New = append(update.changes, change), plumbing.ZeroHash
+	if len(change.Commits) > 0 {
+		update.New = change.Last().Hash
 	}
 }
 
-func (m *move) fail(err error) {
-	for _, record := range m.failed {
-		record(err)
-	}
-}
-
-// doubt is what a batch knows of its failed pushes. Only the refs can tell why one failed.
-type doubt struct {
-	unsettled []*move
-	pushError error
-	// apart sends each ref in a push of its own, so that one which the server refuses stops no other.
-	apart  bool
-	waited bool
-}
-
-// push returns errAgain if anything failed, for the next try to settle.
-func (b *batch) push(ctx context.Context, r *round, moves []*move) error {
-	size := max(len(moves), 1)
-	if b.apart {
+// push sends the updates. If the server fails any, it leaves the tasks a failure to review, and returns errAgain.
+func (b *batch) push(ctx context.Context, updates []*refUpdate) error {
+	size := max(len(updates), 1)
+	if slices.ContainsFunc(b.tasks, func(t *task) bool { return t.refByRef }) {
 		size = 1
 	}
-	for part := range slices.Chunk(moves, size) {
-		err := b.send(ctx, r, part)
-		if errors.Is(err, errAgain) || errors.Is(err, gitstore.ErrCache) {
+	var failed []*refUpdate
+	var cause error
+	for part := range slices.Chunk(updates, size) {
+		err := b.send(ctx, part)
+		if errors.Is(err, ErrNoConsent) {
+			b.each(b.checkConsent)
+			return errAgain
+		}
+		if errors.Is(err, gitstore.ErrCache) {
 			return err
 		}
-		b.observer.Pushed(err)
-		if err == nil {
-			for _, m := range part {
-				m.land()
-			}
-			continue
+		b.publisher.metrics.Pushed(err)
+		for _, update := range part {
+			update.record(err)
 		}
-		for _, m := range part {
-			m.fail(err)
+		if err != nil {
+			failed, cause = append(failed, part...), err
 		}
-		b.unsettled, b.pushError = append(b.unsettled, part...), err
-		if !errors.Is(err, gitwire.ErrRefused) {
+		if err != nil && !errors.Is(err, gitwire.ErrRefused) {
 			break
 		}
 	}
-	if len(b.unsettled) > 0 {
-		return errAgain
+	if cause != nil {
+		return b.pushFailed(failed, cause)
 	}
 	return nil
 }
 
-func (b *batch) send(ctx context.Context, r *round, moves []*move) error {
-	request := gitwire.PushRequest{Options: r.target.Push.Options, Confirm: func() error {
-		if slices.ContainsFunc(b.tasks, func(t *task) bool { return !t.stillAllowed() }) {
-			return errAgain
+func (b *batch) send(ctx context.Context, updates []*refUpdate) error {
+	request := gitwire.PushRequest{Options: b.spec.Target.Push.Options, Confirm: func() error {
+		if slices.ContainsFunc(b.tasks, func(t *task) bool { return b.checkConsent(t) != nil }) {
+			return ErrNoConsent
 		}
 		return nil
 	}}
 	var drafts []*gitstore.Draft
-	for _, m := range moves {
-		request.Commands, drafts = append(request.Commands, m.Command), append(drafts, m.drafts...)
+	for _, update := range updates {
+		request.Commands = append(request.Commands, update.Command)
+		for _, change := range update.changes {
+			if change.draft != nil {
+				drafts = append(drafts, change.draft)
+			}
+		}
 	}
-	return r.repo.Push(ctx, request, drafts)
+	// A push that is cut off may still land, so a cancelled batch waits a little for the reply.
+	patient, cancel := context.WithCancel(context.WithoutCancel(ctx))
+	defer cancel()
+	defer context.AfterFunc(ctx, func() { time.AfterFunc(replyGrace, cancel) })()
+	defer b.turn.pushes.Add(1)
+	return b.repo.Push(patient, request, drafts)
 }
 
-// settle reads from the refs what became of the failed pushes. It returns nil if building again can help.
-func (b *batch) settle(ctx context.Context, r *round) error {
-	if len(b.unsettled) == 0 {
-		return nil
+func (b *batch) checkConsent(t *task) error {
+	var policies []types.NamespacedName
+	for _, update := range b.updates {
+		for _, change := range update.changes {
+			if change.task == t {
+				policies = append(policies, change.policies()...)
+			}
+		}
 	}
-	alone := len(b.tasks) == 1 && errors.Is(b.pushError, gitwire.ErrRefused)
-	switch moved := b.recordMoved(ctx, r); {
-	case moved:
-	case alone && len(b.unsettled) > 1 && !b.apart:
-		b.apart = true
-	case alone && !b.waited:
-		b.waited = true
-		pause(ctx, lockWait)
-		return errAgain
-	default:
-		return b.pushError
+	if t.ctx.Err() != nil || !t.Consent(policies) {
+		return ErrNoConsent
 	}
-	b.unsettled, b.waited = nil, false
 	return nil
 }
 
-// recordMoved reports whether any ref has moved, whether by our push or by another's.
-func (b *batch) recordMoved(ctx context.Context, r *round) (moved bool) {
-	for _, m := range b.unsettled {
-		switch now := r.repo.Refs()[m.Ref].Hash; {
-		case now == m.Old:
-			continue
-		case now == m.New || (!now.IsZero() && r.repo.Fetch(ctx, m.Ref) == nil && r.repo.KnownToDescend(now, m.New)):
-			m.land()
-		default:
-			b.observer.LostRace()
+func (p Push) policies() (policies []types.NamespacedName) {
+	for _, commit := range p.Commits {
+		for _, change := range commit.Changes {
+			policies = append(policies, change.Policy)
 		}
-		moved = true
 	}
-	return moved
+	return policies
+}
+
+// record puts the server's answer to an update into the results of its tasks.
+func (u *refUpdate) record(err error) {
+	for _, change := range u.changes {
+		t, deletes := change.task, len(change.Commits) == 0
+		switch {
+		case deletes && err == nil:
+			delete(t.result.Branches, change.Branch)
+		case deletes:
+		case err != nil:
+			t.result.Memory.addUnconfirmed(unconfirmedPush{Push: change.Push, command: u.Command, answered: isAnswer(err)})
+		default:
+			t.recordPush(change.Push)
+			if change.groups != nil {
+				t.result.Branches[change.Branch] = &Proposal{Tip: u.New, Groups: change.groups}
+			}
+		}
+	}
 }

@@ -2,118 +2,112 @@ package publish
 
 import (
 	"context"
-	"maps"
 	"slices"
+	"sync"
 	"sync/atomic"
 )
 
-// maxBatch bounds one pack: each commit in it has its own copy of the trees above its files.
-const maxBatch = 100
+// queues runs one batch at a time for each key. The first item goes at once, and what arrives meanwhile goes next, together.
+type queues[K comparable, T any] struct {
+	// joins reports whether an item may be added to a batch that is not empty.
+	joins func(batch []T, item T) bool
+	// run gets a context that ends when those of all the items have.
+	run func(ctx context.Context, key K, batch []T)
 
-type queueKey struct {
-	remote *remote
-	branch string
-	// lane is set for a job that rebuilds, since those branches are its own.
-	lane *Lane
+	mu sync.Mutex
+	// byKey has an entry for each key that has a worker.
+	byKey map[K][]*queued[T]
 }
 
-// queue has the tasks that wait for one branch. The publisher's lock guards it.
-type queue struct {
-	host    *host
-	waiting []*task
+type queued[T any] struct {
+	ctx  context.Context
+	item T
+	done chan struct{}
 }
 
-// submit returns once no worker has the task any more.
-func (p *Publisher) submit(t *task) {
-	key := queueKey{remote: t.client.remote, branch: t.Planner.Target.Push.Branch}
-	if t.Strategy != Append {
-		key.lane = t.lane
+func newQueues[K comparable, T any](joins func([]T, T) bool, run func(context.Context, K, []T)) *queues[K, T] {
+	return &queues[K, T]{joins: joins, run: run, byKey: map[K][]*queued[T]{}}
+}
+
+// do returns once the item's batch has run, or with ctx's error if that ends while the item still waits.
+// Either way, no worker has the item afterwards.
+func (q *queues[K, T]) do(ctx context.Context, key K, item T) error {
+	if err := ctx.Err(); err != nil {
+		return err
 	}
-	p.mu.Lock()
-	q := p.queues[key]
-	if q == nil {
-		q = &queue{host: p.joinHost(key.remote.key)}
-		p.queues[key] = q
-		go p.work(key, q)
+	entry := &queued[T]{ctx: ctx, item: item, done: make(chan struct{})}
+	q.mu.Lock()
+	waiting, hasWorker := q.byKey[key]
+	q.byKey[key] = append(waiting, entry)
+	q.mu.Unlock()
+	if !hasWorker {
+		go q.work(key)
 	}
-	q.waiting = append(q.waiting, t)
-	p.mu.Unlock()
-
-	defer context.AfterFunc(t.ctx, func() { p.withdraw(q, t) })()
-	<-t.done
-}
-
-// Waiting counts the jobs that wait for their turn.
-func (p *Publisher) Waiting() (jobs int) {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	for _, q := range p.queues {
-		jobs += len(q.waiting)
-	}
-	return jobs
-}
-
-func (p *Publisher) withdraw(q *queue, t *task) {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	if i := slices.Index(q.waiting, t); i >= 0 {
-		q.waiting = slices.Delete(q.waiting, i, i+1)
-		t.finish(t.ctx.Err())
-	}
-}
-
-// work serves one queue until it is empty. The first task goes at once, and what arrives meanwhile goes next.
-func (p *Publisher) work(key queueKey, q *queue) {
-	for {
-		release := q.host.lease()
-		tasks := p.take(key, q)
-		if len(tasks) == 0 {
-			release()
-			return
+	select {
+	case <-entry.done:
+	case <-ctx.Done():
+		if q.remove(key, entry) {
+			return ctx.Err()
 		}
-		ctx, cancel := whileAnyWaits(p.lifetime, tasks)
-		runBatch(ctx, tasks, p.options.Observer)
+		<-entry.done
+	}
+	return nil
+}
+
+func (q *queues[K, T]) remove(key K, entry *queued[T]) bool {
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	i := slices.Index(q.byKey[key], entry)
+	if i >= 0 {
+		q.byKey[key] = slices.Delete(q.byKey[key], i, i+1)
+	}
+	return i >= 0
+}
+
+func (q *queues[K, T]) work(key K) {
+	for entries, batch := q.take(key); len(batch) > 0; entries, batch = q.take(key) {
+		ctx, cancel := untilAllEnd(entries)
+		q.run(ctx, key, batch)
 		cancel()
-		release()
-		p.tidy(key.remote)
+		for _, entry := range entries {
+			close(entry.done)
+		}
 	}
 }
 
-// take removes the oldest task and those that may share its push. With none left, it ends the queue.
-func (p *Publisher) take(key queueKey, q *queue) []*task {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	var taken []*task
-	q.waiting = slices.DeleteFunc(q.waiting, func(t *task) bool {
-		joins := len(taken) == 0 || (len(taken) < maxBatch && sharePush(taken[0], t))
+// take removes the oldest item and those that may join it. If there is none, the worker must end.
+func (q *queues[K, T]) take(key K) (entries []*queued[T], batch []T) {
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	q.byKey[key] = slices.DeleteFunc(q.byKey[key], func(entry *queued[T]) bool {
+		joins := len(batch) == 0 || q.joins(batch, entry.item)
 		if joins {
-			taken = append(taken, t)
+			entries, batch = append(entries, entry), append(batch, entry.item)
 		}
 		return joins
 	})
-	if len(taken) == 0 {
-		delete(p.queues, key)
-		p.leaveHost(q.host)
+	if len(batch) == 0 {
+		delete(q.byKey, key)
 	}
-	return taken
+	return entries, batch
 }
 
-// sharePush holds only if the server would be asked the same, by the same credentials, for either task alone.
-func sharePush(a, b *task) bool {
-	first, second := a.Planner.Target, b.Planner.Target
-	return a.client == b.client && a.Timeout == b.Timeout && !a.lane.refused && !b.lane.refused &&
-		first.Checkout == second.Checkout && maps.Equal(first.Push.Options, second.Push.Options) &&
-		first.Push.Refspec == second.Push.Refspec && a.ForceRefspec == b.ForceRefspec
+func (q *queues[K, T]) waiting() (items int) {
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	for _, entries := range q.byKey {
+		items += len(entries)
+	}
+	return items
 }
 
-// whileAnyWaits returns a context that ends when those of all the tasks have.
-func whileAnyWaits(parent context.Context, tasks []*task) (context.Context, func()) {
-	ctx, cancel := context.WithCancel(parent)
-	var gone atomic.Int32
-	stops, count := make([]func() bool, len(tasks)), len(tasks)
-	for i, t := range tasks {
-		stops[i] = context.AfterFunc(t.ctx, func() {
-			if int(gone.Add(1)) == count {
+func untilAllEnd[T any](entries []*queued[T]) (context.Context, func()) {
+	ctx, cancel := context.WithCancel(context.WithoutCancel(entries[0].ctx))
+	var ended atomic.Int32
+	stops := make([]func() bool, len(entries))
+	for i, entry := range entries {
+		stops[i] = context.AfterFunc(entry.ctx, func() {
+			if int(ended.Add(1)) == len(entries) {
 				cancel()
 			}
 		})

@@ -6,114 +6,128 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/go-git/go-git/v5/plumbing"
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/imageautomationcontroller/image-automation-controller/internal/git/markerindex"
 	"github.com/imageautomationcontroller/image-automation-controller/internal/plan"
 )
 
-// rebuild is a branch that must change.
-type rebuild struct {
-	*plan.Branch
-	stamps []stamp
+// staleBranch is a rebuilt branch that must change.
+type staleBranch struct {
+	branchPlan
 	// found is the stamp at the tip, if there is one.
 	found stamp
 }
 
 // buildRebuilt makes each push branch the task's commits on the base, and deletes those that would have none.
-// A task that rebuilds is alone in its batch, so a failure need not undo what is staged.
-func (r *round) buildRebuilt(ctx context.Context, t *task) error {
-	files, err := r.files(t, r.base.commit)
+func (b *batch) buildRebuilt(ctx context.Context, t *task) (changes []branchChange, err error) {
+	stale, err := b.findStale(ctx, t)
 	if err != nil {
-		return err
+		return nil, err
+	}
+	var groups []*plan.Group
+	for _, branch := range stale {
+		groups = append(groups, branch.Groups()...)
+	}
+	messages, err := b.messages(t, groups)
+	if err != nil {
+		return nil, err
+	}
+	for _, branch := range stale {
+		branch.parent, branch.messages = b.base.commit, messages
+		change, err := b.rebuild(t, branch)
+		if err != nil {
+			return nil, err
+		}
+		if change != nil {
+			changes = append(changes, *change)
+		}
+	}
+	return changes, nil
+}
+
+// findStale plans on the base, and compares each push branch with its plan.
+func (b *batch) findStale(ctx context.Context, t *task) (stale []*staleBranch, err error) {
+	files, err := b.files(t, b.base.commit)
+	if err != nil {
+		return nil, err
 	}
 	planned, err := t.plan(files)
 	if err != nil {
-		return err
+		return nil, err
 	}
-	t.result.Branches = map[string]*Proposal{}
-	for _, name := range r.branches {
+	t.result.Branches, t.result.Obsolete = map[string]*Proposal{}, nil
+	for _, name := range b.branches {
 		t.result.Branches[name] = nil
 	}
-	var stale []rebuild
-	var toRender []*plan.Branch
-	for _, branch := range r.branchesToKeep(t, planned) {
-		next, err := r.judge(ctx, t, branch, files)
+	for _, branch := range b.branchesToKeep(t, planned) {
+		next, err := b.compare(ctx, t, branch, files)
 		if err != nil {
-			return err
+			return nil, err
 		}
 		if next != nil {
-			stale, toRender = append(stale, *next), append(toRender, branch)
+			stale = append(stale, next)
 		}
 	}
-	if err := t.render(toRender); err != nil {
-		return err
-	}
-	for _, next := range stale {
-		if err := r.replace(ctx, t, next); err != nil {
-			return err
-		}
-	}
-	return nil
+	return stale, nil
 }
 
 // branchesToKeep adds to the planned branches those on the server that no marker asks for any more.
-func (r *round) branchesToKeep(t *task, planned *plan.Plan) []*plan.Branch {
+func (b *batch) branchesToKeep(t *task, planned *plan.Plan) []*plan.Branch {
 	branches := planned.SortedBranches()
-	for _, name := range r.branches {
-		if planned.Branches[name] == nil && !t.Planner.IsSourceBranch(name) {
+	for _, name := range b.branches {
+		if planned.Branches[name] == nil && !t.Spec.IsSourceBranch(name) {
 			branches = append(branches, &plan.Branch{Name: name})
 		}
 	}
 	return branches
 }
 
-// judge returns nil for a branch that is to be left as it is.
-func (r *round) judge(ctx context.Context, t *task, branch *plan.Branch, base []markerindex.File) (*rebuild, error) {
-	groups, tip := branch.Groups(), r.listed(branch.Name)
-	if len(groups) == 0 && (tip.IsZero() || t.Strategy == RebuildAsFlux) {
+// compare returns nil for a branch that is to be left as it is.
+func (b *batch) compare(ctx context.Context, t *task, branch *plan.Branch, base []plan.File) (*staleBranch, error) {
+	groups, tip := branch.Groups(), b.listed(branch.Name)
+	if len(groups) == 0 && (tip.IsZero() || t.Spec.Strategy == plan.RebuildAsFlux) {
 		return nil, nil
 	}
-	stamps, err := r.stampsFor(branch)
+	stamps, err := b.stampsFor(branch)
 	if err != nil || tip.IsZero() {
-		return &rebuild{Branch: branch, stamps: stamps}, err
+		return &staleBranch{branchPlan: branchPlan{Branch: branch, stamps: stamps}}, err
 	}
-	found, owned, err := r.ownership(ctx, t, branch.Name)
+	found, owned, err := b.ownership(ctx, t, branch.Name)
 	if err != nil {
 		return nil, err
 	}
 	if !owned {
 		// A name that merely fits the pattern may be anyone's.
-		if !t.Planner.HasPlaceholder() || t.result.Plan.Branches[branch.Name] != nil {
+		if !t.Spec.HasPlaceholder() || t.result.Plan.Branches[branch.Name] != nil {
 			t.faults = append(t.faults, fmt.Errorf("branch '%s' %w, since it has a commit by someone else; "+
 				"merge what you want to keep and delete the branch, to let the automation go on", branch.Name, ErrBranchModified))
 		}
 		return nil, nil
 	}
-	if held, err := r.isHeld(t, branch, found, base); held || err != nil {
+	if held, err := b.awaitsPolicy(t, branch, found, base); held || err != nil {
 		return nil, err
 	}
 	if len(stamps) > 0 && found.digest == stamps[len(stamps)-1].digest {
 		t.result.Branches[branch.Name] = &Proposal{Tip: tip, Groups: groups}
 		return nil, nil
 	}
-	return &rebuild{Branch: branch, stamps: stamps, found: found}, nil
+	return &staleBranch{branchPlan: branchPlan{Branch: branch, stamps: stamps}, found: found}, nil
 }
 
-// isHeld reports whether a policy that the branch was built from is unknown just now. One that was not usable
-// then holds nothing, and nor is a merged branch held, or one tenant's broken policy would stop the rest for good.
-func (r *round) isHeld(t *task, branch *plan.Branch, found stamp, base []markerindex.File) (bool, error) {
+// awaitsPolicy reports whether the branch has an unmerged change of a policy that cannot be read just now. Rebuilding
+// would drop that change. Other unknown policies do not count, or one tenant's broken policy would stop the rest.
+func (b *batch) awaitsPolicy(t *task, branch *plan.Branch, found stamp, base []plan.File) (bool, error) {
 	undecided, counts := branch.Undecided(), found.builtFrom
 	if len(found.policies) == 0 {
-		// The tip does not say, so only a change of their own lets these policies hold it.
+		// The tip has no list of its policies, so look for changes of the undecided ones.
 		counts = func(policy types.NamespacedName) bool { return slices.Contains(undecided, policy) }
 	}
 	awaited := slices.DeleteFunc(slices.Clone(undecided), func(policy types.NamespacedName) bool { return !counts(policy) })
 	if len(awaited) == 0 {
 		return false, nil
 	}
-	files, err := r.files(t, r.listed(branch.Name))
+	files, err := b.files(t, b.listed(branch.Name))
 	if err != nil && !errors.Is(err, markerindex.ErrPath) {
 		return false, err
 	}
@@ -124,36 +138,37 @@ func (r *round) isHeld(t *task, branch *plan.Branch, found stamp, base []markeri
 	return held, nil
 }
 
-func (r *round) replace(ctx context.Context, t *task, next rebuild) error {
+// rebuild returns nil if the branch stays as it is after all.
+func (b *batch) rebuild(t *task, branch *staleBranch) (*branchChange, error) {
 	// A stamp stands for all the groups, so the branch stays as it is unless each has a message.
-	if slices.ContainsFunc(next.Groups(), func(group *plan.Group) bool { return !t.hasMessage(group) }) {
-		return nil
+	groups := branch.Groups()
+	if slices.ContainsFunc(groups, func(group *plan.Group) bool { return !t.usable(group, branch.messages[group]) }) {
+		return nil, nil
 	}
-	made, err := r.commit(t, next.Branch, r.base.commit, next.stamps...)
-	tip := r.listed(next.Name)
-	propose := func(tip plumbing.Hash) { t.result.Branches[next.Name] = &Proposal{Tip: tip, Groups: next.Groups()} }
-	switch {
-	case err != nil:
-		return err
-	case next.found.exists() && made.stamp.digest == next.found.digest:
-		// The last groups cannot be written, and the branch has all the others.
-		propose(tip)
-	case len(made.Commits) > 0:
-		m := r.stage(t, made)
-		m.landed = append(m.landed, func() { propose(m.New) })
-	case !tip.IsZero() && t.Strategy == Rebuild:
-		r.remove(ctx, t, next.Name)
+	change, err := b.commit(t, branch.branchPlan)
+	if err != nil {
+		return nil, err
 	}
-	return nil
-}
-
-func (r *round) remove(ctx context.Context, t *task, branch string) {
-	if t.BeforeDelete != nil {
-		if err := t.BeforeDelete(ctx, branch); err != nil {
-			t.faults = append(t.faults, err)
-			return
+	tip := b.listed(branch.Name)
+	if len(change.Commits) == 0 {
+		if tip.IsZero() || t.Spec.Strategy != plan.Rebuild {
+			return nil, nil
 		}
+		if t.Spec.PullRequest != nil && !slices.Contains(t.Deletable, branch.Name) {
+			t.result.Obsolete = append(t.result.Obsolete, branch.Name)
+			return nil, nil
+		}
+		return &change, nil
 	}
-	m := r.moveTo(branch, plumbing.ZeroHash)
-	m.landed = append(m.landed, func() { delete(t.result.Branches, branch) })
+	last, err := b.repo.Commit(change.Last().Hash)
+	if err != nil {
+		return nil, err
+	}
+	if stampOf(last).digest == branch.found.digest {
+		// The last groups cannot be written, and the branch has all the others.
+		t.result.Branches[branch.Name] = &Proposal{Tip: tip, Groups: groups}
+		return nil, nil
+	}
+	change.groups = groups
+	return &change, nil
 }

@@ -1,10 +1,14 @@
 package publish
 
 import (
+	"context"
 	"maps"
 	"slices"
+	"sync"
 	"sync/atomic"
 	"time"
+
+	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/imageautomationcontroller/image-automation-controller/internal/git/gitstore"
 	"github.com/imageautomationcontroller/image-automation-controller/internal/git/gitwire"
@@ -14,93 +18,179 @@ import (
 // maxCachedObjects bounds the memory of all stores' indexes, at about 150 bytes an object.
 const maxCachedObjects = 2_000_000
 
+// remotes keeps the store and the connections that each automation used last.
+type remotes struct {
+	options Options
+	metrics Metrics
+	dial    func(gitwire.Endpoint) (connection, error)
+
+	mu           sync.Mutex
+	byKey        map[remoteKey]*remote
+	clients      map[gitwire.Endpoint]*client
+	byAutomation map[types.NamespacedName]*client
+}
+
 // remoteKey has no credentials: a store is shared, but answers only a session that the server accepted.
 type remoteKey struct {
 	url, proxy string
 }
 
+// remote is one repository.
 type remote struct {
 	key   remoteKey
 	store *gitstore.Store
 	index *markerindex.Index
-	// The publisher's lock guards these.
+	// jobs counts those that wait or are under way, and awaitingTurn those that wait for a turn.
+	jobs, awaitingTurn atomic.Int32
+
+	// The lock of remotes guards these.
 	clients int
 	used    time.Time
-	// jobs counts those that wait or are under way.
-	jobs atomic.Int32
+	turns   map[string]*turn
 }
 
-// client is the connections of one set of credentials.
+// connection is a gitwire.Client.
+type connection interface {
+	Open(ctx context.Context, timeout time.Duration, prefixes []string) (gitwire.Session, error)
+	Close()
+}
+
+// client is one set of credentials for one remote.
 type client struct {
-	*gitwire.Client
+	connection
 	endpoint gitwire.Endpoint
 	remote   *remote
-	lanes    int
+	// automations is guarded by the lock of remotes.
+	automations int
 }
 
-func (p *Publisher) addClient(endpoint gitwire.Endpoint, wire *gitwire.Client) {
-	key := remoteKey{endpoint.URL, endpoint.Proxy}
-	if p.remotes[key] == nil {
-		observer := p.options.Observer
-		p.remotes[key] = &remote{key: key, store: gitstore.New(p.options.Limits, observer.Fetched), index: markerindex.New(observer.ScannedFile)}
+// CredentialsError means that a key or a certificate of the endpoint does not parse.
+type CredentialsError struct {
+	Err error
+}
+
+func (e *CredentialsError) Error() string { return "the source's Secret is unusable: " + e.Err.Error() }
+func (e *CredentialsError) Unwrap() error { return e.Err }
+
+func newRemotes(options Options, metrics Metrics) *remotes {
+	return &remotes{
+		options: options, metrics: metrics,
+		dial:  func(endpoint gitwire.Endpoint) (connection, error) { return gitwire.NewClient(endpoint, options.SSH) },
+		byKey: map[remoteKey]*remote{}, clients: map[gitwire.Endpoint]*client{}, byAutomation: map[types.NamespacedName]*client{},
 	}
-	p.remotes[key].clients++
-	p.clients[endpoint] = &client{Client: wire, endpoint: endpoint, remote: p.remotes[key]}
 }
 
-func (p *Publisher) releaseClient(c *client) {
-	if c.lanes--; c.lanes > 0 {
+// connect returns the client for an endpoint, and keeps it until the automation is released or uses another.
+func (r *remotes) connect(ctx context.Context, automation types.NamespacedName, endpoint gitwire.Endpoint) (*client, error) {
+	if known, err := r.use(ctx, automation, endpoint, nil); known != nil || err != nil {
+		return known, err
+	}
+	// This is outside the lock, since decrypting a key can take as long as its owner likes.
+	fresh, err := r.dial(endpoint)
+	if err != nil {
+		return nil, &CredentialsError{err}
+	}
+	return r.use(ctx, automation, endpoint, fresh)
+}
+
+// use returns nil if the endpoint has no client and fresh is nil.
+func (r *remotes) use(ctx context.Context, automation types.NamespacedName, endpoint gitwire.Endpoint, fresh connection) (*client, error) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	// A cancelled job's automation may have been released, and nothing would release it again.
+	if err := ctx.Err(); err != nil {
+		return nil, err
+	}
+	if r.clients[endpoint] == nil && fresh != nil {
+		r.addClient(endpoint, fresh)
+	}
+	next := r.clients[endpoint]
+	if next != nil {
+		// The new client is counted first, so that the store outlives a change of token.
+		next.automations++
+		r.releaseLocked(automation)
+		r.byAutomation[automation] = next
+	}
+	return next, nil
+}
+
+func (r *remotes) addClient(endpoint gitwire.Endpoint, connection connection) {
+	key := remoteKey{endpoint.URL, endpoint.Proxy}
+	if r.byKey[key] == nil {
+		r.byKey[key] = &remote{
+			key: key, store: gitstore.New(r.options.Limits, r.metrics.Fetched), index: markerindex.New(r.metrics.ScannedFile), turns: map[string]*turn{},
+		}
+	}
+	r.byKey[key].clients++
+	r.clients[endpoint] = &client{connection: connection, endpoint: endpoint, remote: r.byKey[key]}
+}
+
+func (r *remotes) release(automation types.NamespacedName) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.releaseLocked(automation)
+}
+
+func (r *remotes) releaseLocked(automation types.NamespacedName) {
+	c := r.byAutomation[automation]
+	if c == nil {
+		return
+	}
+	delete(r.byAutomation, automation)
+	if c.automations--; c.automations > 0 {
 		return
 	}
 	c.Close()
-	delete(p.clients, c.endpoint)
+	delete(r.clients, c.endpoint)
 	if c.remote.clients--; c.remote.clients == 0 {
 		c.remote.store.Drop()
-		delete(p.remotes, c.remote.key)
+		delete(r.byKey, c.remote.key)
 	}
 }
 
-// CacheSize returns the bytes on disk and the number of objects of all stores.
-func (p *Publisher) CacheSize() (bytes int64, objects int) {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	for _, r := range p.remotes {
-		storeBytes, storeObjects := r.store.Size()
-		bytes, objects = bytes+storeBytes, objects+storeObjects
+func (r *remotes) clientOf(automation types.NamespacedName) *client {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return r.byAutomation[automation]
+}
+
+func (r *remotes) turnFor(remote *remote, branch string) *turn {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if remote.turns[branch] == nil {
+		remote.turns[branch] = &turn{held: make(chan struct{}, 1)}
 	}
-	return bytes, objects
+	return remote.turns[branch]
 }
 
 // tidy compacts the remote that was just used, and drops the least recently used others until all fit.
-func (p *Publisher) tidy(used *remote) {
+func (r *remotes) tidy(used *remote) {
 	if used.store.Compact() {
 		used.index.Retain(used.store.Has)
 	}
-	p.mu.Lock()
+	r.mu.Lock()
 	used.used = time.Now()
 	if used.clients == 0 {
-		// The last lane left while its job still ran.
+		// Its last automation was released while a job still ran.
 		used.store.Drop()
 	}
-	p.mu.Unlock()
+	r.mu.Unlock()
 
-	bytes, objects := p.CacheSize()
-	fits := func() bool { return bytes <= p.options.CacheSize && objects <= maxCachedObjects }
-	if fits() {
-		return
-	}
-	for _, r := range p.byLastUse() {
-		if r != used && !fits() {
-			storeBytes, storeObjects := r.store.Size()
-			bytes, objects = bytes-storeBytes, objects-storeObjects
-			r.store.Drop()
-			r.index.Retain(r.store.Has)
+	bytes, objects := used.store.Size()
+	for _, other := range slices.Backward(r.byLastUse()) {
+		storeBytes, storeObjects := other.store.Size()
+		if other == used || storeBytes == 0 {
+			continue
+		}
+		if bytes, objects = bytes+storeBytes, objects+storeObjects; bytes > r.options.CacheSize || objects > maxCachedObjects {
+			other.store.Drop()
+			other.index.Retain(other.store.Has)
 		}
 	}
 }
 
-func (p *Publisher) byLastUse() []*remote {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	return slices.SortedFunc(maps.Values(p.remotes), func(a, b *remote) int { return a.used.Compare(b.used) })
+func (r *remotes) byLastUse() []*remote {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return slices.SortedFunc(maps.Values(r.byKey), func(a, b *remote) int { return a.used.Compare(b.used) })
 }

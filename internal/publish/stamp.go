@@ -54,18 +54,18 @@ func stampOf(commit *object.Commit) stamp {
 }
 
 // stampsFor returns the stamp of each group's commit. They depend on nothing of the base but the groups' files.
-func (r *round) stampsFor(branch *plan.Branch) ([]stamp, error) {
-	base, err := r.repo.Commit(r.base.commit)
+func (b *batch) stampsFor(branch *plan.Branch) ([]stamp, error) {
+	base, err := b.repo.Commit(b.base.commit)
 	if err != nil {
 		return nil, err
 	}
 	hash := sha256.New()
-	_, _ = fmt.Fprintf(hash, "%q\n", r.target.Checkout)
+	_, _ = fmt.Fprintf(hash, "%q\n", b.spec.Target.Checkout)
 	var stamps []stamp
 	for _, group := range branch.Groups() {
 		_, _ = fmt.Fprintln(hash, plan.ChangeID([]*plan.Group{group}))
 		for _, file := range group.Files() {
-			entry, _, _, err := r.repo.Lookup(base.TreeHash, file)
+			entry, _, _, err := b.repo.Lookup(base.TreeHash, file)
 			if err != nil {
 				return nil, err
 			}

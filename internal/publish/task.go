@@ -2,105 +2,94 @@ package publish
 
 import (
 	"context"
-	"errors"
+	"maps"
+	"math/rand/v2"
+	"slices"
 	"time"
 
-	"k8s.io/apimachinery/pkg/types"
-
-	"github.com/imageautomationcontroller/image-automation-controller/internal/git/markerindex"
 	"github.com/imageautomationcontroller/image-automation-controller/internal/plan"
 )
 
-// task is a job in a queue. A worker has it from submit until finish, and its lane otherwise.
+// raceBackoff is the step by which writers that keep colliding spread out.
+const raceBackoff = 20 * time.Millisecond
+
+// task is a job and what its attempts have found. A batch owns it during an attempt, and Publish between attempts.
 type task struct {
 	Job
 	ctx    context.Context
-	lane   *Lane
-	client *client
+	result Result
 
-	// writes has the policies in the commits of this try.
-	writes []types.NamespacedName
-	// faults are those of single branches or groups in this try, which did not stop the others.
+	// err is how the last attempt ended.
+	err error
+	// faults are that attempt's errors for single branches or groups, which did not stop the others.
 	faults         []error
 	templateFailed bool
-	// rendered is set if the task left the queue to wait for its template.
-	rendered chan struct{}
 
-	result Result
-	err    error
-	done   chan struct{}
+	// failure is a fetch or push that the next attempt must explain.
+	failure *failure
+	// group is 0, or else the task shares a push only with others of that number.
+	group int64
+	// refByRef sends each ref in a push of its own, so that one which the server refuses stops no other.
+	refByRef    bool
+	lostRaces   int
+	cacheFailed bool
+
+	// messages has the output of the template, by the digest of the changes.
+	messages map[digest]rendered
+	// rendering is set while a slow template runs outside the batch.
+	rendering <-chan map[digest]rendered
 }
 
-func (t *task) finish(err error) {
-	t.err = errors.Join(append([]error{err}, t.faults...)...)
-	close(t.done)
+func newTask(ctx context.Context, job Job) *task {
+	memory := job.Memory
+	memory.unconfirmedPushes = slices.Clone(memory.unconfirmedPushes)
+	return &task{Job: job, ctx: ctx, result: Result{Inputs: job.Inputs, Memory: memory}, messages: map[digest]rendered{}}
 }
 
-// outdated is the reason, if any, not to go on.
-func (t *task) outdated() error {
-	if err := t.ctx.Err(); err != nil {
-		return err
+// awaitNextAttempt waits outside all queues, where it holds up no one.
+func (t *task) awaitNextAttempt() {
+	var delay <-chan time.Time
+	switch {
+	case t.rendering != nil:
+	case t.failure != nil && t.failure.waitedForLock:
+		delay = time.After(lockWait)
+	case t.lostRaces > 1:
+		delay = time.After(rand.N(time.Duration(t.lostRaces) * raceBackoff))
+	default:
+		return
 	}
-	return t.Current()
-}
-
-// stillAllowed is the last check before a push.
-func (t *task) stillAllowed() bool {
-	for _, policy := range t.writes {
-		if !t.View.StillUsable(policy) {
-			return false
-		}
+	select {
+	case messages := <-t.rendering:
+		maps.Copy(t.messages, messages)
+		t.rendering = nil
+	case <-delay:
+	case <-t.ctx.Done():
 	}
-	return t.outdated() == nil
 }
 
-// plan reads the inputs afresh, and judges the files.
-func (t *task) plan(files []markerindex.File) (*plan.Plan, error) {
-	t.View = t.View.Next()
-	planned := t.Planner.Plan(files, t.View.Policy)
-	t.result.View = t.View
-	if err := t.awaitsInputs(); err != nil {
+// plan reads the policies afresh, and judges the files.
+func (t *task) plan(files []plan.File) (*plan.Plan, error) {
+	t.result.Inputs, t.result.Plan = t.result.Inputs.Next(), nil
+	planned := t.Spec.Plan(files, t.result.Inputs.Policy)
+	if err := t.checkSynced(); err != nil {
 		return nil, err
 	}
 	t.result.Plan = planned
 	return planned, nil
 }
 
-func (t *task) awaitsInputs() error {
-	if !t.Impatient && t.View.Syncing() {
+func (t *task) checkSynced() error {
+	if !t.SkipSyncing && t.result.Inputs.Syncing() {
 		return ErrSyncing
 	}
 	return nil
 }
 
-// renderPatience is how long a template may keep other automations from their branch.
-const renderPatience = 200 * time.Millisecond
-
-var errRendering = errors.New("the commit message is still being rendered")
-
-// render has the planner make and remember the messages. If that is slow, it goes on outside the queue.
-func (t *task) render(branches []*plan.Branch) error {
-	var groups []*plan.Group
-	for _, branch := range branches {
-		groups = append(groups, branch.Groups()...)
-	}
-	if len(groups) == 0 || t.Planner.Commit.MessageTemplate == "" || t.Planner.Rendered(groups) {
-		return nil
-	}
-	rendered := make(chan struct{})
-	go func() {
-		defer close(rendered)
-		for _, group := range groups {
-			if t.ctx.Err() == nil {
-				_, _ = t.Planner.Message(group) // It remembers the error too.
-			}
-		}
-	}()
-	select {
-	case <-rendered:
-		return nil
-	case <-time.After(renderPatience):
-		t.rendered = rendered
-		return errRendering
-	}
+// recordPush is for a push that is known to have landed. No other to its branch can land after it.
+func (t *task) recordPush(push Push) {
+	push.Time = time.Now()
+	t.result.Pushes = append(t.result.Pushes, push)
+	memory := &t.result.Memory
+	memory.refspec = refspecPending
+	memory.unconfirmedPushes = slices.DeleteFunc(memory.unconfirmedPushes, func(other unconfirmedPush) bool { return other.Branch == push.Branch })
 }

@@ -2,13 +2,11 @@
 package settings
 
 import (
-	"time"
-
 	fluxcontroller "github.com/fluxcd/pkg/runtime/controller"
 
-	"github.com/imageautomationcontroller/image-automation-controller/internal/cluster/inputs"
-	"github.com/imageautomationcontroller/image-automation-controller/internal/cluster/watchset"
+	"github.com/imageautomationcontroller/image-automation-controller/internal/cluster"
 	"github.com/imageautomationcontroller/image-automation-controller/internal/git/gitauth"
+	"github.com/imageautomationcontroller/image-automation-controller/internal/plan"
 	"github.com/imageautomationcontroller/image-automation-controller/internal/publish"
 )
 
@@ -17,17 +15,10 @@ const Name = "image-automation-controller"
 
 // Controller configures the controllers.
 type Controller struct {
-	Access inputs.Config
-	// Namespace and LabelSelector narrow the automations to one shard. Either may be empty.
-	Namespace, LabelSelector string
-	Scope                    watchset.Scope
-	// Recheck is how often RBAC is asked again.
-	Recheck time.Duration
-
+	Cluster     cluster.Options
 	Git         publish.Options
 	Credentials gitauth.Options
-	// ForcePushBranch and AllBranchReferences are the feature gates of those names.
-	ForcePushBranch, AllBranchReferences bool
+	Gates       plan.Gates
 
 	Retry         fluxcontroller.RateLimiterOptions
 	EventsAddress string

@@ -26,3 +26,11 @@ func Policy(home, name string) types.NamespacedName {
 	}
 	return types.NamespacedName{Namespace: home, Name: name}
 }
+
+// Clip returns valid UTF-8 of about limit bytes at most.
+func Clip(text string, limit int) string {
+	if len(text) > limit {
+		text = text[:limit] + "..."
+	}
+	return strings.ToValidUTF8(text, "\uFFFD")
+}

@@ -1,6 +1,7 @@
 package cli_test
 
 import (
+	"fmt"
 	"os"
 	"strings"
 	"testing"
@@ -173,10 +174,16 @@ func TestPreviewReportsWhatWouldStopTheAutomation(t *testing.T) {
 	with := func(spec string) shell { return s.pipe(edit(exported, automationYAML, automationYAML+spec)) }
 	with("      messageTemplate: '{{ .Nope }}'\n").run(failed, "preview", "-f-", "--write").complains("messageTemplate")
 	with("    push: {branch: 'a..b'}\n").run(failed, "preview", "-f-", "--write").complains("not a valid branch name")
+	with("    push: {branch: auto, refspec: nonsense}\n").run(failed, "preview", "-f-", "--write").complains("SOURCE:DESTINATION")
+	with("    checkout: {ref: {commit: abc123}}\n    push: {branch: auto}\n").run(failed, "preview", "-f-", "--write").complains("not a full SHA-1")
 	equal(t, "files", s.files(), files{"teams/web.yaml": web})
 
 	borrowing := edit(exported, "name: fleet}", "name: fleet, namespace: lender}")
 	source := "{apiVersion: source.toolkit.fluxcd.io/v1, kind: GitRepository, metadata: {name: fleet, namespace: lender}}\n"
 	s.pipe(borrowing).run(clean, "preview", "-f-").complains("consent to use it was not checked")
 	s.pipe(documents(borrowing, source)).run(findings, "preview", "-f-").complains("AccessDenied: GitRepository 'lender/fleet'")
+
+	own := "{apiVersion: source.toolkit.fluxcd.io/v1, kind: GitRepository, metadata: {name: fleet, namespace: flux-system}, spec: {url: '%s'}}\n"
+	s.pipe(documents(exported, fmt.Sprintf(own, "ssh://example.com/fleet"))).run(failed, "preview", "-f-").complains("needs a secretRef")
+	s.pipe(documents(exported, fmt.Sprintf(own, "ssh://${HOST}/fleet"))).run(clean, "preview", "-f-").complains("has a variable")
 }

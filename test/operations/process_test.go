@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"net"
 	"os"
+	"path/filepath"
 	"testing"
 	"time"
 
@@ -155,4 +156,25 @@ func hangInSSHHandshake(t *testing.T, bed *testbed.Bed, patient func(*sourcev1.G
 	conn, err := listener.Accept()
 	must(t, err)
 	t.Cleanup(func() { conn.Close() })
+}
+
+func TestStopDuringAPushKeepsItsRecord(t *testing.T) {
+	t.Parallel()
+	bed := cluster.NewBed(t)
+	app := bed.App()
+	// The branch has moved by now, and the reply waits for the hook.
+	app.Repo.InstallHook("post-receive", "while [ -e hold ]; do sleep 0.1; done")
+	hold := filepath.Join(app.Repo.Dir, "hold")
+	must(t, os.WriteFile(hold, nil, 0o600))
+	defer os.Remove(hold)
+	controller, automation := bed.StartController(), bed.Automation(app.Namespace)
+	app.AwaitTag("main", "2.0.0")
+
+	if code := controller.Stop(); code != 0 {
+		t.Errorf("exit code %d", code)
+	}
+	if bed.Get(automation); automation.Status.LastPushCommit != app.Repo.Head("main") {
+		t.Errorf("lastPushCommit is %q", automation.Status.LastPushCommit)
+	}
+	bed.AwaitEvent(automation, "Update web to 2.0.0")
 }

@@ -10,12 +10,13 @@ import (
 	"sync/atomic"
 
 	"github.com/imageautomationcontroller/image-automation-controller/internal/git/markerindex"
+	"github.com/imageautomationcontroller/image-automation-controller/internal/plan"
 	"github.com/imageautomationcontroller/image-automation-controller/pkg/update"
 )
 
 // Files lists the marked files under a path, which may itself be a file.
 // If some cannot be read, it returns the others with the error.
-func (c *Checkout) Files(path string) ([]markerindex.File, error) {
+func (c *Checkout) Files(path string) ([]plan.File, error) {
 	isFolder, err := c.Reach(path)
 	if err != nil {
 		return nil, err
@@ -24,17 +25,17 @@ func (c *Checkout) Files(path string) ([]markerindex.File, error) {
 	if isFolder {
 		w.walk(path)
 	} else {
-		w.files = []markerindex.File{{Path: path}}
+		w.files = []plan.File{{Path: path}}
 	}
 	err = errors.Join(append(w.faults, c.scanAll(w.files)...)...)
-	marked := slices.DeleteFunc(w.files, func(file markerindex.File) bool { return len(file.Markers)+len(file.Problems) == 0 })
+	marked := slices.DeleteFunc(w.files, func(file plan.File) bool { return len(file.Markers)+len(file.Problems) == 0 })
 	return markerindex.Limit(marked, path), err
 }
 
 type walker struct {
 	*Checkout
 	root   string
-	files  []markerindex.File
+	files  []plan.File
 	faults []error
 }
 
@@ -53,12 +54,12 @@ func (w *walker) walk(folder string) {
 		case entry.IsDir():
 			w.walk(path)
 		case entry.Type().IsRegular() && update.IsCandidate(entry.Name()):
-			w.files = append(w.files, markerindex.File{Path: path})
+			w.files = append(w.files, plan.File{Path: path})
 		}
 	}
 }
 
-func (c *Checkout) scanAll(files []markerindex.File) []error {
+func (c *Checkout) scanAll(files []plan.File) []error {
 	faults := make([]error, len(files))
 	var (
 		taken   atomic.Int64

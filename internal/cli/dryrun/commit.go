@@ -5,7 +5,6 @@ import (
 	"github.com/imageautomationcontroller/image-automation-controller/internal/cli/checkout"
 	"github.com/imageautomationcontroller/image-automation-controller/internal/cli/gitpatch"
 	"github.com/imageautomationcontroller/image-automation-controller/internal/git/gitstore"
-	"github.com/imageautomationcontroller/image-automation-controller/internal/message"
 	"github.com/imageautomationcontroller/image-automation-controller/internal/plan"
 )
 
@@ -46,7 +45,7 @@ func (r *run) commits(planned *plan.Plan, draft *checkout.Draft) ([]Commit, erro
 			if written.Empty() {
 				continue
 			}
-			text, err := r.message(written)
+			text, err := r.Message(r.Describe(written))
 			if err != nil {
 				return nil, err
 			}
@@ -54,14 +53,6 @@ func (r *run) commits(planned *plan.Plan, draft *checkout.Draft) ([]Commit, erro
 		}
 	}
 	return commits, nil
-}
-
-func (r *run) message(group *plan.Group) (string, error) {
-	text, err := r.Message(group)
-	if r.Rebuilds() {
-		text = message.WithAutomationTrailer(text, r.Automation)
-	}
-	return text, err
 }
 
 func (r *run) author(group *plan.Group) string {

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	reflectorv1 "github.com/fluxcd/image-reflector-controller/api/v1"
+	sourcev1 "github.com/fluxcd/source-controller/api/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -79,15 +80,18 @@ func withImage(key types.NamespacedName, policy *reflectorv1.ImagePolicy, image 
 	return changed
 }
 
-// run is one automation's planner, with the answers about its policies.
+// run is one automation's spec, with the answers about its policies.
 type run struct {
-	*plan.Planner
+	*plan.Spec
 	reader   *inputs.Reader
 	policies plan.Policies
 }
 
+// specCheck is as much of plan.Check as a command needs.
+type specCheck func(*v1alpha2.ImageUpdateAutomation, *sourcev1.GitRepository) (*plan.Spec, error)
+
 // newRun takes nil for no automation. Each policy then counts as if it were at home.
-func (w *world) newRun(automation *v1alpha2.ImageUpdateAutomation) (*run, error) {
+func (w *world) newRun(automation *v1alpha2.ImageUpdateAutomation, check specCheck) (*run, error) {
 	anonymous := automation == nil
 	if anonymous {
 		automation = &v1alpha2.ImageUpdateAutomation{ObjectMeta: metav1.ObjectMeta{Namespace: metav1.NamespaceDefault, Name: "preview"}}
@@ -97,17 +101,27 @@ func (w *world) newRun(automation *v1alpha2.ImageUpdateAutomation) (*run, error)
 	if err != nil {
 		return nil, w.blame(automation, err)
 	}
-	target, judge := policyselect.Target{}, w.judgeAtHome
+	var source *sourcev1.GitRepository
+	judge := w.judgeAtHome
 	if !anonymous {
-		source, _ := w.Source(policyselect.SourceKey(automation))
-		target = policyselect.TargetOf(automation, source)
+		source, _ = w.Source(policyselect.SourceKey(automation))
 		judge = func(key types.NamespacedName) inputs.Policy { return w.judge(reader, key) }
 	}
-	planner, err := plan.New(automation, reader.Rules, target)
+	spec, err := check(automation, source)
 	if err != nil {
 		return nil, w.blame(automation, err)
 	}
-	return &run{Planner: planner, reader: reader, policies: remembered(judge)}, nil
+	return &run{Spec: spec, reader: reader, policies: remembered(judge)}, nil
+}
+
+// checkSpec leaves out a URL that has a variable, which Flux substitutes before the cluster sees it.
+func (w *world) checkSpec(automation *v1alpha2.ImageUpdateAutomation, source *sourcev1.GitRepository) (*plan.Spec, error) {
+	if source != nil && strings.Contains(source.Spec.URL, "${") {
+		w.note("the URL of GitRepository %s has a variable, and was not checked", client.ObjectKeyFromObject(source))
+		source = source.DeepCopy()
+		source.Spec.URL = ""
+	}
+	return plan.Check(automation, source, plan.DefaultGates)
 }
 
 func remembered(judge plan.Policies) plan.Policies {

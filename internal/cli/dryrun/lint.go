@@ -12,7 +12,7 @@ import (
 	"github.com/imageautomationcontroller/image-automation-controller/internal/cli/checkout"
 	"github.com/imageautomationcontroller/image-automation-controller/internal/cli/manifests"
 	"github.com/imageautomationcontroller/image-automation-controller/internal/cluster/inputs"
-	"github.com/imageautomationcontroller/image-automation-controller/internal/git/markerindex"
+	"github.com/imageautomationcontroller/image-automation-controller/internal/plan"
 	"github.com/imageautomationcontroller/image-automation-controller/pkg/update"
 )
 
@@ -31,7 +31,7 @@ type Linter struct {
 // NewLinter takes nil for no manifests. Every policy is then taken to exist.
 func NewLinter(set *manifests.Set, config inputs.Config) (*Linter, error) {
 	w := &world{Cluster: cmp.Or(set, &manifests.Set{}), config: config, adjust: assumeReady}
-	fallback, err := w.newRun(nil)
+	fallback, err := w.newRun(nil, plan.ForMarkers)
 	if err != nil {
 		return nil, err
 	}
@@ -44,7 +44,7 @@ func NewLinter(set *manifests.Set, config inputs.Config) (*Linter, error) {
 	for _, automation := range set.Automations() {
 		// How it would commit is no matter to a marker.
 		automation.Spec.Git = cmp.Or(automation.Spec.Git, &v1alpha2.GitSpec{})
-		r, err := w.newRun(automation)
+		r, err := w.newRun(automation, plan.ForMarkers)
 		if err != nil {
 			return nil, err
 		}
@@ -76,7 +76,7 @@ func (l *Linter) Notes() []string {
 }
 
 // Lint returns the problems of a file. Of several automations that read it, one that can write a marker is enough.
-func (l *Linter) Lint(file markerindex.File) []Problem {
+func (l *Linter) Lint(file plan.File) []Problem {
 	var (
 		problems []Problem
 		read     bool
@@ -102,8 +102,8 @@ func (l *Linter) Lint(file markerindex.File) []Problem {
 	return l.fallback.lint(file)
 }
 
-func (r *run) lint(file markerindex.File) []Problem {
-	return slices.DeleteFunc(problemsOf(r.Plan([]markerindex.File{file}, r.policies)), func(p Problem) bool {
+func (r *run) lint(file plan.File) []Problem {
+	return slices.DeleteFunc(problemsOf(r.Plan([]plan.File{file}, r.policies)), func(p Problem) bool {
 		if p.Reason != v1alpha2.ImageNotAllowedReason {
 			return false
 		}

@@ -14,7 +14,7 @@ import (
 	"github.com/imageautomationcontroller/image-automation-controller/internal/cli/checkout"
 	"github.com/imageautomationcontroller/image-automation-controller/internal/cli/manifests"
 	"github.com/imageautomationcontroller/image-automation-controller/internal/cluster/inputs"
-	"github.com/imageautomationcontroller/image-automation-controller/internal/git/markerindex"
+	"github.com/imageautomationcontroller/image-automation-controller/internal/plan"
 	"github.com/imageautomationcontroller/image-automation-controller/pkg/policyselect"
 )
 
@@ -48,15 +48,13 @@ func (q Request) Preview() (*Preview, error) {
 	if q.Cluster == nil {
 		w.Cluster = &manifests.Set{}
 	}
-	r, err := w.newRun(q.Automation)
+	r, err := w.newRun(q.Automation, w.checkSpec)
 	if err != nil {
 		return nil, err
 	}
 	preview := &Preview{Draft: q.Checkout.NewDraft(), Problems: []Problem{}}
 	if q.Automation != nil {
-		if preview.Problems, err = w.admit(r); err != nil {
-			return nil, w.blame(q.Automation, err)
-		}
+		preview.Problems = w.admit(r)
 	}
 	files, err := q.files(r.Root)
 	if err != nil {
@@ -88,7 +86,7 @@ func (q Request) policies(r *run) func(types.NamespacedName) inputs.Policy {
 }
 
 // files reads what lies both under the request's path and under the automation's.
-func (q Request) files(root string) ([]markerindex.File, error) {
+func (q Request) files(root string) ([]plan.File, error) {
 	if _, err := q.Checkout.Reach(q.Path); err != nil {
 		return nil, err
 	}
@@ -105,38 +103,33 @@ func (q Request) files(root string) ([]markerindex.File, error) {
 }
 
 // admit returns what would keep the automation from pushing at all.
-func (w *world) admit(r *run) ([]Problem, error) {
+func (w *world) admit(r *run) []Problem {
 	automation := r.reader.Automation
 	if automation.Spec.Suspend {
 		w.note("the automation is suspended, and commits nothing until it is resumed")
 	}
 	key := policyselect.SourceKey(automation)
 	object, _ := w.Source(key)
-	if object != nil || r.Target.Push.Branch != "" {
-		if err := r.CheckBranch(); err != nil {
-			return nil, err
-		}
-	}
 	_, offline := w.Cluster.(*manifests.Set)
 	if offline && object == nil {
 		if key.Namespace != automation.Namespace {
 			w.note("the manifests have no GitRepository %s, so consent to use it was not checked", key)
 		}
-		return []Problem{}, nil
+		return []Problem{}
 	}
 	switch source := r.reader.Source(); {
 	case source.Outage.Exists():
 		w.note("GitRepository %s was not checked: %s", key, checklist.Describe(source.Outage))
 	case !source.Allowed:
-		return []Problem{{Reason: source.Reason, Message: source.Message}}, nil
+		return []Problem{{Reason: source.Reason, Message: source.Message}}
 	case source.Object == nil:
-		return []Problem{{Reason: v1alpha2.SourceManagerFailedReason, Message: fmt.Sprintf("GitRepository %s does not exist; correct spec.sourceRef", key)}}, nil
+		return []Problem{{Reason: v1alpha2.SourceManagerFailedReason, Message: fmt.Sprintf("GitRepository %s does not exist; correct spec.sourceRef", key)}}
 	}
-	return []Problem{}, nil
+	return []Problem{}
 }
 
 // noteUnwritten covers the ways in which nothing changes with no problem to show for it.
-func (q Request) noteUnwritten(w *world, r *run, files []markerindex.File) {
+func (q Request) noteUnwritten(w *world, r *run, files []plan.File) {
 	marked, leftOut, policies := map[types.NamespacedName]bool{}, map[string]bool{}, q.policies(r)
 	for _, file := range files {
 		for _, marker := range file.Markers {

@@ -29,7 +29,8 @@ func checkAutomation(cluster inputs.Cluster, config inputs.Config, automation *v
 		*item, grant = checkSource(cluster, config, reader, source)
 		item.Name = name
 	}
-	if _, err := plan.New(automation, reader.Rules, policyselect.Target{}); err != nil {
+	source, _ := cluster.Source(policyselect.SourceKey(automation))
+	if _, err := plan.Check(automation, source, plan.DefaultGates); err != nil {
 		if item == nil || item.Status != checklist.Fail {
 			return new(checklist.Fail.Item("would stall: %s", err).Named(name)), grant
 		}

@@ -4,6 +4,8 @@ import (
 	"fmt"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+
+	"github.com/imageautomationcontroller/image-automation-controller/api/v1alpha2"
 )
 
 // Cause is why a kind cannot be read.
@@ -44,6 +46,18 @@ func OutageOf(err error, verb, resource, namespace string) Outage {
 // Exists reports whether there is an outage.
 func (o Outage) Exists() bool {
 	return o.Cause != 0
+}
+
+// Reason is the outage's reason in a condition.
+func (o Outage) Reason() string {
+	switch o.Cause {
+	case Forbidden:
+		return v1alpha2.ForbiddenReason
+	case NotServed:
+		return v1alpha2.CRDMissingReason
+	default:
+		return v1alpha2.ReadFailedReason
+	}
 }
 
 func (o Outage) String() string {

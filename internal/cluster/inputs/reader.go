@@ -49,6 +49,11 @@ type Verdict struct {
 	refusedByRBAC bool
 }
 
+// Syncing reports whether the answer is still on its way.
+func (v Verdict) Syncing() bool {
+	return v.Outage.Cause == Syncing
+}
+
 func (v Verdict) equal(other Verdict) bool {
 	return v.Allowed == other.Allowed && v.Reason == other.Reason && v.Message == other.Message && v.Outage == other.Outage &&
 		slices.EqualFunc(v.Grants, other.Grants, func(a, b *v1alpha2.ImageAutomationGrant) bool { return a.Name == b.Name })
@@ -77,7 +82,8 @@ func (r *Reader) judge(resource schema.GroupVersionResource, key types.Namespace
 			verdict, unread = Verdict{Decision: decide(false), refusedByRBAC: true}, eitherOutage(unread, outage)
 		}
 	}
-	// Grants only add, so what is allowed without them stays allowed. But their authors are worth a short wait.
+	// What is allowed without grants stays allowed while they cannot be read. Grants that are syncing are
+	// still waited for, since one may name the commit's author.
 	if verdict.Reason != "" || unread.Cause == Syncing {
 		verdict.Outage = unread
 	}
@@ -87,7 +93,7 @@ func (r *Reader) judge(resource schema.GroupVersionResource, key types.Namespace
 	return verdict
 }
 
-// eitherOutage prefers one that is syncing, since its end may make the other of no account.
+// eitherOutage prefers one that is syncing, since the answer that follows it may allow the object after all.
 func eitherOutage(first, second Outage) Outage {
 	if second.Cause == Syncing {
 		return second

@@ -64,16 +64,11 @@ func (m *moment) CanGet(access inputs.Access) (bool, inputs.Outage) {
 	return !m.named.Exists(), m.named
 }
 
-func (m *moment) reader(t *testing.T) *inputs.Reader {
-	t.Helper()
-	reader, err := inputs.NewReader(&v1alpha2.ImageUpdateAutomation{
+func (m *moment) view(earlier *inputs.View) *inputs.View {
+	return inputs.Gather(&v1alpha2.ImageUpdateAutomation{
 		ObjectMeta: metav1.ObjectMeta{Namespace: "home"},
 		Spec:       v1alpha2.ImageUpdateAutomationSpec{PolicyNamespaceSelector: &metav1.LabelSelector{}, ServiceAccountName: "reader"},
-	}, m, inputs.Config{Config: policyselect.Config{Grants: true, Global: true}})
-	if err != nil {
-		t.Fatal(err)
-	}
-	return reader
+	}, m, inputs.Config{Config: policyselect.Config{Grants: true, Global: true}}, earlier)
 }
 
 func TestUnknownIsNeitherAllowedNorMissing(t *testing.T) {
@@ -95,7 +90,7 @@ func TestUnknownIsNeitherAllowedNorMissing(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			m := newMoment()
 			c.change(m)
-			got, known := m.reader(t).Policy(teamPolicy), !c.want.Exists()
+			got, known := m.view(nil).Policy(teamPolicy), !c.want.Exists()
 			if got.Outage != c.want || got.Usable() != known || (got.Object != nil) != known || got.Undecided() == known {
 				t.Errorf("got %+v, want the outage %+v", got, c.want)
 			}
@@ -106,8 +101,8 @@ func TestUnknownIsNeitherAllowedNorMissing(t *testing.T) {
 func TestHiddenPolicyCausesNoReviewOfItsOwn(t *testing.T) {
 	hidden, missing := newMoment(), newMoment()
 	hidden.policy.Annotations, missing.policy = nil, nil
-	hidden.reader(t).Policy(teamPolicy)
-	missing.reader(t).Policy(teamPolicy)
+	hidden.view(nil).Policy(teamPolicy)
+	missing.view(nil).Policy(teamPolicy)
 	if !slices.Equal(hidden.asked, missing.asked) || slices.Contains(hidden.asked, teamPolicy.Name) {
 		t.Errorf("hidden: %q; missing: %q", hidden.asked, missing.asked)
 	}
@@ -117,11 +112,11 @@ func TestOnlyWhatTheAutomationMayKnowOutdatesAView(t *testing.T) {
 	for name, global := range map[string]string{"shared": "true", "hidden": "false"} {
 		m := newMoment()
 		m.policy.Annotations[v1alpha2.GlobalAnnotation] = global
-		view := m.reader(t).View(nil)
+		view := m.view(nil)
 		view.Policy(teamPolicy)
 		m.policy = m.policy.DeepCopy()
 		m.policy.Status.LatestRef.Tag = "3.0.0"
-		if got := view.Refresh().Outdates(view); got != (global == "true") {
+		if got := m.view(view).Outdates(view); got != (global == "true") {
 			t.Errorf("the release of a %s policy outdates: %t", name, got)
 		}
 	}

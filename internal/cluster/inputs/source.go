@@ -65,3 +65,11 @@ func (s Source) SameObject(other Source) bool {
 	}
 	return s.Object.UID == other.Object.UID && s.Object.Generation == other.Object.Generation
 }
+
+// Revision is the source's status.artifact.revision, such as "main@sha1:…". It may be empty.
+func (s Source) Revision() string {
+	if s.Object == nil || s.Object.Status.Artifact == nil {
+		return ""
+	}
+	return s.Object.Status.Artifact.Revision
+}

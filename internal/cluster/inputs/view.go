@@ -1,83 +1,100 @@
 package inputs
 
 import (
-	"iter"
 	"maps"
 	"slices"
 	"strings"
 
 	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/imageautomationcontroller/image-automation-controller/api/v1alpha2"
 )
 
-// View holds one answer for each object that a run asked about, so that the run is of one mind, and so
-// that a later view can tell whether another run is needed. It is for one goroutine.
+// View is what one automation may see of the cluster. Each object is read once, so that a whole plan sees the
+// same value, and so that a later view can tell whether another run is needed. It is for one goroutine.
 type View struct {
+	Automation *v1alpha2.ImageUpdateAutomation
+	// Err is set if a selector of the automation does not parse. The view then allows nothing.
+	Err    error
 	Source Source
 
-	reader            *Reader
+	reader *Reader
+	// earlier has the answers of the view before this one. They only save work.
 	policies, earlier map[types.NamespacedName]Policy
 }
 
-// View reads the source. The earlier view, which may be nil, only saves work.
-func (r *Reader) View(earlier *View) *View {
-	view := &View{Source: r.Source(), reader: r}
+// Gather reads the source, and the policies that an earlier view was asked for. That view may be nil.
+func Gather(automation *v1alpha2.ImageUpdateAutomation, cluster Cluster, config Config, earlier *View) *View {
+	reader, err := NewReader(automation, cluster, config)
+	if err != nil {
+		return &View{Automation: automation, Err: err}
+	}
+	view := &View{Automation: automation, Source: reader.Source(), reader: reader}
 	if earlier != nil {
 		view.earlier = earlier.policies
 	}
 	view.policies = make(map[types.NamespacedName]Policy, len(view.earlier))
+	for key := range view.earlier {
+		view.Policy(key)
+	}
 	return view
+}
+
+// Next returns a view of the same source that reads each policy afresh.
+func (v *View) Next() *View {
+	next := *v
+	next.earlier, next.policies = v.policies, make(map[types.NamespacedName]Policy, len(v.policies))
+	return &next
 }
 
 // Policy reads a policy the first time that it is asked for.
 func (v *View) Policy(key types.NamespacedName) Policy {
 	policy, asked := v.policies[key]
-	if !asked {
+	if !asked && v.Err == nil {
 		policy = v.reader.policy(key, v.earlier[key])
 		v.policies[key] = policy
 	}
 	return policy
 }
 
-// Keys yields the policies that were asked for.
-func (v *View) Keys() iter.Seq[types.NamespacedName] {
-	return maps.Keys(v.policies)
-}
-
-// Next returns a view that has read only the source.
-func (v *View) Next() *View {
-	return v.reader.View(v)
-}
-
-// Refresh asks the same questions again.
-func (v *View) Refresh() *View {
-	fresh := v.Next()
-	for key := range v.policies {
-		fresh.Policy(key)
+// Unnamed reads a policy that the view was not asked for, and does not keep the answer.
+// For any other it returns the zero Policy.
+func (v *View) Unnamed(key types.NamespacedName) Policy {
+	if _, asked := v.policies[key]; asked || v.Err != nil {
+		return Policy{}
 	}
-	return fresh
+	return v.reader.Policy(key)
 }
 
-// Outdates reports whether a refreshed view knows something that the earlier one did not.
+// Outdates reports whether the view knows something that an earlier one did not.
 // An object that stays hidden can change as it likes without causing a run.
 func (v *View) Outdates(earlier *View) bool {
-	if !syncing(v.Source.Verdict) && (!v.Source.equal(earlier.Source.Verdict) || !v.Source.SameObject(earlier.Source)) {
+	if !v.Source.Syncing() && (!v.Source.equal(earlier.Source.Verdict) || !v.Source.SameObject(earlier.Source)) {
 		return true
 	}
 	for key, policy := range v.policies {
-		if before := earlier.policies[key]; !syncing(policy.Verdict) && (!policy.equal(before.Verdict) || policy.Image != before.Image) {
+		if before := earlier.policies[key]; !policy.Syncing() && (!policy.equal(before.Verdict) || policy.Image != before.Image) {
 			return true
 		}
 	}
 	return false
 }
 
-// StillUsable reports whether a policy that was usable may be written now. A newer image does not count against it.
-func (v *View) StillUsable(key types.NamespacedName) bool {
-	return v.reader.policy(key, v.policies[key]).Usable()
+// SourceChanged reads the source again, and reports whether it is known to be another, or to be no longer allowed.
+// It is safe for concurrent use.
+func (v *View) SourceChanged() bool {
+	if v.Err != nil {
+		return false
+	}
+	now := v.reader.Source()
+	return !now.Syncing() && !now.SameObject(v.Source)
 }
 
-func syncing(verdict Verdict) bool {
-	return verdict.Outage.Cause == Syncing
+// StillAllows reads the source and the policies again, and reports whether they may be used now.
+// A newer image does not count against a policy. It is safe for concurrent use.
+func (v *View) StillAllows(policies []types.NamespacedName) bool {
+	unusable := func(key types.NamespacedName) bool { return !v.reader.Policy(key).Usable() }
+	return v.reader.Source().SameObject(v.Source) && !slices.ContainsFunc(policies, unusable)
 }
 
 // verdicts yields the source's, and then the policies' in no order.
@@ -103,7 +120,7 @@ func (v *View) has(holds func(Verdict) bool) bool {
 
 // Syncing reports whether an answer is still on its way.
 func (v *View) Syncing() bool {
-	return v.has(syncing)
+	return v.has(Verdict.Syncing)
 }
 
 // RefusedByRBAC reports whether the reader account lacks a right, which no watch would tell of gaining.

@@ -87,6 +87,19 @@ func (k *Kind[T, P]) List(subscriber *Subscriber, namespace string) ([]*T, input
 	return slices.Collect(maps.Values(objects)), outage
 }
 
+// Keep keeps the watch on a namespace open, and returns its outage. The subscriber is woken only when that changes.
+// For NamespaceAll it keeps the cluster-wide watch, if there is to be one, and opens no other.
+func (k *Kind[T, P]) Keep(subscriber *Subscriber, namespace string) inputs.Outage {
+	const noObject = "*"
+	_, outage := k.Get(subscriber, types.NamespacedName{Namespace: namespace, Name: noObject})
+	k.mu.RLock()
+	defer k.mu.RUnlock()
+	if namespace == metav1.NamespaceAll && k.byNamespace() {
+		return inputs.Outage{}
+	}
+	return outage
+}
+
 // Stats counts a kind's watches.
 type Stats struct {
 	Resource string
@@ -201,7 +214,7 @@ func (k *Kind[T, P]) startClusterInformer() {
 }
 
 func (k *Kind[T, P]) startNamespaceInformer(namespace string) {
-	if k.byNamespace() && k.namespaceInformers[namespace] == nil {
+	if k.byNamespace() && namespace != metav1.NamespaceAll && k.namespaceInformers[namespace] == nil {
 		k.namespaceInformers[namespace] = k.startInformer(namespace)
 	}
 }

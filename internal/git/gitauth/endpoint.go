@@ -18,10 +18,12 @@ import (
 )
 
 // Endpoint returns the source's remote with all that authenticates a connection to it.
+// The source has passed plan.Check.
 func (r *Resolver) Endpoint(ctx context.Context, source *sourcev1.GitRepository) (gitwire.Endpoint, error) {
-	address, err := checkSpec(source)
+	address, err := url.Parse(source.Spec.URL)
 	if err != nil {
-		return gitwire.Endpoint{}, err
+		// The parser's error would repeat any password.
+		return gitwire.Endpoint{}, invalid("spec.url of GitRepository '%s' does not parse", nameOf(source))
 	}
 	keys, err := r.sourceSecret(ctx, source, source.Spec.SecretRef)
 	if err != nil {
@@ -47,29 +49,6 @@ func (r *Resolver) Endpoint(ctx context.Context, source *sourcev1.GitRepository)
 	return endpoint, nil
 }
 
-// checkSpec returns the source's URL. No error repeats it, since it may have a password anywhere.
-func checkSpec(source *sourcev1.GitRepository) (*url.URL, error) {
-	name := nameOf(source)
-	address, err := url.Parse(source.Spec.URL)
-	if err != nil || address.Scheme == "" || address.Opaque != "" {
-		return nil, invalid("spec.url of GitRepository '%s' does not parse; write it as https://host/path or ssh://git@host/path, with special characters escaped", name)
-	}
-	transport, provider := git.TransportType(address.Scheme), source.GetProvider()
-	switch {
-	case transport != git.HTTP && transport != git.HTTPS && transport != git.SSH:
-		return nil, invalid("spec.url of GitRepository '%s' has the unsupported scheme %q; use https, http or ssh", name, address.Scheme)
-	case address.Hostname() == "":
-		return nil, invalid("spec.url of GitRepository '%s' has no host", name)
-	case provider != sourcev1.GitProviderGeneric && provider != sourcev1.GitProviderGitHub && !isCloud(provider):
-		return nil, invalid("GitRepository '%s' has the unsupported provider %q; use generic, github, azure or aws", name, provider)
-	case transport == git.SSH && provider != sourcev1.GitProviderGeneric:
-		return nil, invalid("GitRepository '%s' has an ssh URL, and the provider %s needs an https one", name, provider)
-	case transport == git.SSH && source.Spec.SecretRef == nil:
-		return nil, invalid("GitRepository '%s' has an ssh URL, so it needs a secretRef with 'identity' and 'known_hosts'", name)
-	}
-	return address, nil
-}
-
 func nameOf(source *sourcev1.GitRepository) types.NamespacedName {
 	return types.NamespacedName{Namespace: source.Namespace, Name: source.Name}
 }
@@ -84,8 +63,6 @@ func (r *Resolver) sourceSecret(ctx context.Context, source *sourcev1.GitReposit
 func newEndpoint(address url.URL, keys secret) (gitwire.Endpoint, error) {
 	options, err := git.NewAuthOptions(address, keys.data)
 	switch {
-	case err != nil && keys.name.Name == "":
-		return gitwire.Endpoint{}, invalid("the GitRepository's spec.url has a password but no user")
 	case err != nil:
 		return gitwire.Endpoint{}, keys.fault("%w", err)
 	case options.BearerToken != "" && options.Username != "":

@@ -54,15 +54,7 @@ func TestSpecThatCannotWorkStalls(t *testing.T) {
 		keys          data
 		want          string
 	}{
-		"scheme":             {url: "ftp://bot:hush@example.com/fleet", want: `unsupported scheme "ftp"`},
-		"scp form":           {url: "git@example.com:fleet", want: "does not parse"},
-		"no scheme":          {url: "hush:hush@example.com/fleet", want: "does not parse"},
 		"unescaped password": {url: "https://bot:hush/%@example.com/fleet", want: "does not parse"},
-		"no host":            {url: "https://bot:hush@/fleet", want: "has no host"},
-		"no user":            {url: "https://:hush@example.com/fleet", want: "a password but no user"},
-		"ssh with no Secret": {url: sshURL, want: "needs a secretRef"},
-		"provider":           {url: httpsURL, provider: "gcp", want: `unsupported provider "gcp"`},
-		"provider over ssh":  {url: sshURL, provider: "azure", want: "needs an https one"},
 		"aws elsewhere":      {url: "https://bot:hush@example.com/fleet", provider: "aws", want: "CodeCommit"},
 		"github, no Secret":  {url: httpsURL, provider: "github", want: "'githubAppID'"},
 		"github, no app":     {url: httpsURL, provider: "github", keys: data{"username": "bot"}, want: "'githubAppID'"},

@@ -112,7 +112,7 @@ func (r *Repo) fetch(ctx context.Context, request gitwire.FetchRequest, commits 
 func (r *Repo) FetchCommit(ctx context.Context, commit plumbing.Hash, search []string) error {
 	// That the commit is here proves nothing: other credentials may have fetched it.
 	name := commit.String()
-	if r.tips.get(name).provenBy != r.session.Client() {
+	if proven := r.tips.get(name).provenBy; proven == nil || *proven != r.session.Endpoint() {
 		unlock, err := r.store.lockFetching(ctx)
 		if err != nil {
 			return err
@@ -126,7 +126,7 @@ func (r *Repo) FetchCommit(ctx context.Context, commit plumbing.Hash, search []s
 			return err
 		}
 	}
-	r.tips.set(name, tip{commit: commit, provenBy: r.session.Client()})
+	r.tips.set(name, tip{commit: commit, provenBy: new(r.session.Endpoint())})
 	return nil
 }
 

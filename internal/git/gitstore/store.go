@@ -50,12 +50,12 @@ func New(limits Limits, onFetched func(bytes int64)) *Store {
 type Repo struct {
 	*generation
 	store   *Store
-	session *gitwire.Session
+	session gitwire.Session
 	closed  bool
 }
 
 // Open takes over the session, and closes it on failure too.
-func (s *Store) Open(session *gitwire.Session) (*Repo, error) {
+func (s *Store) Open(session gitwire.Session) (*Repo, error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.current == nil || s.current.objects.damaged.Load() {
@@ -73,12 +73,12 @@ func (s *Store) Open(session *gitwire.Session) (*Repo, error) {
 
 // Refs returns the refs that the server listed. It is nil for an empty repository.
 func (r *Repo) Refs() gitwire.Refs {
-	return r.session.Refs
+	return r.session.Refs()
 }
 
 // Remote names the remote, and is safe to show.
 func (r *Repo) Remote() string {
-	return r.session.Remote()
+	return r.session.Endpoint().String()
 }
 
 // Close ends the session. A second call does nothing.

@@ -20,8 +20,8 @@ const (
 type tip struct {
 	commit plumbing.Hash
 	used   uint64
-	// provenBy is set for a commit that no ref names: the client to which the server agreed to send it.
-	provenBy *gitwire.Client
+	// provenBy is set for a commit that no ref names: the credentials to which the server agreed to send it.
+	provenBy *gitwire.Endpoint
 }
 
 // tips remembers the last commit of each ref in use. They are what a compaction keeps and a fetch builds on.

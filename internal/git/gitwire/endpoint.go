@@ -1,7 +1,6 @@
 // Package gitwire speaks Git's smart protocol, over HTTP(S) and SSH.
 //
-// It uses go-git's codecs but not its sessions, which cannot skip a request, reuse a connection with a
-// private CA, or give up on an SSH handshake.
+// It uses go-git's codecs but not its sessions. docs/architecture.md gives the reasons.
 package gitwire
 
 import (

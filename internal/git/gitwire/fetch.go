@@ -26,8 +26,7 @@ type FetchRequest struct {
 	MaxBytes int64
 }
 
-// Fetch hands a pack to read, and returns how many bytes the server sent. With haves the pack may be thin.
-func (s *Session) Fetch(ctx context.Context, request FetchRequest, read func(context.Context, io.Reader) error) (received int64, err error) {
+func (s *session) Fetch(ctx context.Context, request FetchRequest, read func(context.Context, io.Reader) error) (received int64, err error) {
 	err = s.client.step(ctx, "fetch from", s.timeout, func(ctx context.Context) (err error) {
 		if s.uploader == nil {
 			if s.uploader, _, err = s.client.open(ctx, uploadPack, nil); err != nil {

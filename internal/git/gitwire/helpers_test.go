@@ -61,7 +61,7 @@ func newClient(t *testing.T, endpoint Endpoint) *Client {
 	return client
 }
 
-func open(t *testing.T, client *Client) *Session {
+func open(t *testing.T, client *Client) Session {
 	t.Helper()
 	session, err := client.Open(t.Context(), patience, []string{"refs/"})
 	expect(t, err, "")
@@ -69,8 +69,8 @@ func open(t *testing.T, client *Client) *Session {
 	return session
 }
 
-func fetchMain(ctx context.Context, session *Session) (pack []byte, err error) {
-	request := FetchRequest{Wants: []plumbing.Hash{session.Refs[mainRef].Hash}, Depth: 1, MaxBytes: 1 << 20}
+func fetchMain(ctx context.Context, session Session) (pack []byte, err error) {
+	request := FetchRequest{Wants: []plumbing.Hash{session.Refs()[mainRef].Hash}, Depth: 1, MaxBytes: 1 << 20}
 	_, err = session.Fetch(ctx, request, func(_ context.Context, r io.Reader) (err error) {
 		pack, err = io.ReadAll(r)
 		return err
@@ -79,8 +79,8 @@ func fetchMain(ctx context.Context, session *Session) (pack []byte, err error) {
 }
 
 // copyOfMain is a push that makes a branch at main.
-func copyOfMain(session *Session) PushRequest {
-	return PushRequest{Commands: []Command{{Ref: "refs/heads/copy", New: session.Refs[mainRef].Hash}}, Pack: packOfNothing}
+func copyOfMain(session Session) PushRequest {
+	return PushRequest{Commands: []Command{{Ref: "refs/heads/copy", New: session.Refs()[mainRef].Hash}}, Pack: packOfNothing}
 }
 
 // roundTrip lists, fetches and pushes, and returns the first error.

@@ -31,9 +31,7 @@ type PushRequest struct {
 	Confirm func() error
 }
 
-// Push returns nil if the server reports that every command was carried out.
-// After an error any of them may have been: read the refs again to learn which.
-func (s *Session) Push(ctx context.Context, request PushRequest) error {
+func (s *session) Push(ctx context.Context, request PushRequest) error {
 	s.Close()
 	return s.client.step(ctx, "push to", s.timeout, func(ctx context.Context) error {
 		receiver, err := s.client.openReceiver(ctx)

@@ -17,8 +17,8 @@ func TestOpenListsTheRefsAskedFor(t *testing.T) {
 		session, err := newClient(t, endpoint).Open(t.Context(), patience, []string{mainRef, "refs/tags/"})
 		expect(t, err, "")
 		defer session.Close()
-		if want := (Refs{mainRef: {commit, commit}, "refs/tags/v1": {tag, commit}}); !maps.Equal(session.Refs, want) {
-			t.Errorf("refs = %v, want %v", session.Refs, want)
+		if want := (Refs{mainRef: {commit, commit}, "refs/tags/v1": {tag, commit}}); !maps.Equal(session.Refs(), want) {
+			t.Errorf("refs = %v, want %v", session.Refs(), want)
 		}
 	})
 }
@@ -30,8 +30,8 @@ func TestOnlyAnEmptyRepositoryHasNilRefs(t *testing.T) {
 		expect(t, err, "")
 		session.Close()
 		repo.Git("update-ref", "-d", mainRef)
-		if empty := open(t, client).Refs; session.Refs == nil || empty != nil {
-			t.Errorf("with no match: %#v; empty: %#v", session.Refs, empty)
+		if empty := open(t, client).Refs(); session.Refs() == nil || empty != nil {
+			t.Errorf("with no match: %#v; empty: %#v", session.Refs(), empty)
 		}
 	})
 }

@@ -85,7 +85,7 @@ func TestSSHConnectionIsKeptAndReplacedWhenLost(t *testing.T) {
 	}
 
 	sshd.Disconnect()
-	if refs := open(t, client).Refs; len(refs) != 2 || sshd.Connections() != 2 {
+	if refs := open(t, client).Refs(); len(refs) != 2 || sshd.Connections() != 2 {
 		t.Errorf("after a restart: refs %v over %d connections", refs, sshd.Connections())
 	}
 }

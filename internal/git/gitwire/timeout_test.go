@@ -41,20 +41,20 @@ func TestSilentServerEndsAtTheTimeout(t *testing.T) {
 
 func TestHangingFetchAndPushEndAtTheTimeout(t *testing.T) {
 	_, repo := newRepo(t, gitserver.Options{})
-	session := open(t, newClient(t, overHTTP(repo.URL)))
-	session.timeout = impatience
+	opened := open(t, newClient(t, overHTTP(repo.URL)))
+	opened.(*session).timeout = impatience
 	repo.OnStep(func(gitserver.Step) gitserver.Fault { return gitserver.Hang })
-	_, err := fetchMain(t.Context(), session)
+	_, err := fetchMain(t.Context(), opened)
 	expectTimeout(t, err)
-	expectTimeout(t, session.Push(t.Context(), copyOfMain(session)))
+	expectTimeout(t, opened.Push(t.Context(), copyOfMain(opened)))
 }
 
 func TestHangingHookOverSSHEndsAtTheTimeout(t *testing.T) {
 	_, repo := newRepo(t, gitserver.Options{})
-	session := open(t, newClient(t, overSSH(gitserver.NewSSH(t), repo)))
-	session.timeout = impatience
+	opened := open(t, newClient(t, overSSH(gitserver.NewSSH(t), repo)))
+	opened.(*session).timeout = impatience
 	repo.InstallHook("pre-receive", "while [ -e '"+filepath.Join(repo.Dir, "hooks", "pre-receive")+"' ]; do sleep 0.05; done; exit 1")
-	expectTimeout(t, session.Push(t.Context(), copyOfMain(session)))
+	expectTimeout(t, opened.Push(t.Context(), copyOfMain(opened)))
 	repo.RemoveHook("pre-receive")
 }
 

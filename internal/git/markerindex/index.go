@@ -11,18 +11,12 @@ import (
 	"github.com/go-git/go-git/v5/plumbing"
 
 	"github.com/imageautomationcontroller/image-automation-controller/internal/git/gitstore"
+	"github.com/imageautomationcontroller/image-automation-controller/internal/plan"
 	"github.com/imageautomationcontroller/image-automation-controller/pkg/update"
 )
 
 // ErrPath means that a path cannot be searched.
 var ErrPath = errors.New("spec.update.path")
-
-// File is a file that has a marker or a problem, or a folder that passes a limit.
-type File struct {
-	// Path is from the root of the repository.
-	Path string
-	update.File
-}
 
 // Index remembers the markers of one remote by blob and tree hash. It is safe for concurrent use.
 type Index struct {
@@ -41,7 +35,7 @@ func New(onScanned func()) *Index {
 }
 
 // Files lists the marked files of a commit under a clean path, which may itself be a file.
-func (x *Index) Files(repo *gitstore.Repo, commit plumbing.Hash, root string) ([]File, error) {
+func (x *Index) Files(repo *gitstore.Repo, commit plumbing.Hash, root string) ([]plan.File, error) {
 	entry, err := find(repo, commit, root)
 	if err != nil {
 		return nil, err
@@ -56,7 +50,7 @@ func (x *Index) Files(repo *gitstore.Repo, commit plumbing.Hash, root string) ([
 	if err != nil || found == nil {
 		return nil, err
 	}
-	return found.appendFiles(make([]File, 0, found.files), root), nil
+	return found.appendFiles(make([]plan.File, 0, found.files), root), nil
 }
 
 func find(repo *gitstore.Repo, hash plumbing.Hash, root string) (gitstore.Entry, error) {

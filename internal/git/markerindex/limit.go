@@ -2,19 +2,21 @@ package markerindex
 
 import (
 	"strings"
+
+	"github.com/imageautomationcontroller/image-automation-controller/internal/plan"
 )
 
 // Limit holds files that were scanned elsewhere to the limits of an Index. They lie under root,
 // and those of one folder follow each other.
-func Limit(files []File, root string) []File {
+func Limit(files []plan.File, root string) []plan.File {
 	found := assemble(files, root, 0)
 	if found == nil {
 		return nil
 	}
-	return found.appendFiles(make([]File, 0, found.files), root)
+	return found.appendFiles(make([]plan.File, 0, found.files), root)
 }
 
-func assemble(files []File, path string, depth int) *node {
+func assemble(files []plan.File, path string, depth int) *node {
 	switch {
 	case len(files) == 1 && files[0].Path == path:
 		return fileNode(files[0].File)
@@ -23,7 +25,7 @@ func assemble(files []File, path string, depth int) *node {
 	case path != "":
 		path += "/"
 	}
-	entryOf := func(file File) string {
+	entryOf := func(file plan.File) string {
 		name, _, _ := strings.Cut(file.Path[len(path):], "/")
 		return name
 	}

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/imageautomationcontroller/image-automation-controller/api/v1alpha2"
+	"github.com/imageautomationcontroller/image-automation-controller/internal/plan"
 	"github.com/imageautomationcontroller/image-automation-controller/pkg/update"
 )
 
@@ -98,9 +99,9 @@ func (s size) weight() int {
 	return max(s.markers, s.pathBytes/markerBytes)
 }
 
-func (n *node) appendFiles(files []File, path string) []File {
+func (n *node) appendFiles(files []plan.File, path string) []plan.File {
 	if n.children == nil {
-		return append(files, File{Path: path, File: n.scan})
+		return append(files, plan.File{Path: path, File: n.scan})
 	}
 	if path != "" {
 		path += "/"

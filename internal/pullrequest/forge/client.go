@@ -11,6 +11,9 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"github.com/imageautomationcontroller/image-automation-controller/api/v1alpha2"
+	"github.com/imageautomationcontroller/image-automation-controller/internal/plan/forgeurl"
 )
 
 const (
@@ -18,10 +21,24 @@ const (
 	maxURLBytes    = 512
 )
 
+// Config says which repository holds the requests, and how to reach its forge.
+type Config struct {
+	Provider v1alpha2.ForgeProvider
+	// RepositoryURL is the source's URL: http, https or ssh, without credentials.
+	RepositoryURL string
+	// APIURL is needed only where it does not follow from RepositoryURL.
+	APIURL string
+	Token  string
+	// Transport has the source's proxy and CA.
+	Transport http.RoundTripper
+	// Timeout bounds each request.
+	Timeout time.Duration
+}
+
 // Client calls the forge of one repository. It is safe for concurrent use.
 type Client struct {
 	api   api
-	at    location
+	at    forgeurl.Location
 	token string
 }
 
@@ -45,25 +62,26 @@ type Request struct {
 
 // New checks the configuration. It makes no request.
 func New(config Config) (*Client, error) {
-	at, err := config.locate()
+	at, err := forgeurl.Locate(config.Provider, config.RepositoryURL, config.APIURL)
 	if err != nil {
 		return nil, err
 	}
 	// A Secret made from a file often ends in a line break.
 	token := strings.TrimSpace(config.Token)
-	if token == "" || !isVisibleASCII(token) {
+	if token == "" || !forgeurl.IsVisibleASCII(token) {
 		return nil, errors.New("the forge's token is empty, or holds a space or a character that no token has")
 	}
 	kind := providers[config.Provider]
 	api, err := kind.connect(at, &http.Client{Transport: &transport{
-		next:     cmp.Or(config.Transport, http.DefaultTransport),
-		provider: kind,
-		api:      at.api,
-		token:    token,
-		timeout:  cmp.Or(config.Timeout, defaultTimeout),
+		next:    cmp.Or(config.Transport, http.DefaultTransport),
+		forge:   at.Forge,
+		needs:   kind.needs,
+		api:     at.API,
+		token:   token,
+		timeout: cmp.Or(config.Timeout, defaultTimeout),
 	}})
 	if err != nil {
-		return nil, fmt.Errorf("failed to set up the %s client: %w", kind.name, err)
+		return nil, fmt.Errorf("failed to set up the %s client: %w", at.Forge, err)
 	}
 	return &Client{api: api, at: at, token: token}, nil
 }
@@ -176,8 +194,8 @@ func missingLabels(present, wanted []string) []string {
 
 // safeURL returns a server's link if it is fit for status and events.
 func (c *Client) safeURL(link string) string {
-	parsed, ok := parseURL(link, "http", "https")
-	if !ok || parsed.User != nil || len(link) > maxURLBytes || !isVisibleASCII(link) ||
+	parsed, ok := forgeurl.Parse(link, "http", "https")
+	if !ok || parsed.User != nil || len(link) > maxURLBytes || !forgeurl.IsVisibleASCII(link) ||
 		strings.ContainsAny(link, "<>\"'`\\") || c.redact(link) != link {
 		return ""
 	}

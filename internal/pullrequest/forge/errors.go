@@ -51,7 +51,7 @@ func (c *Client) failed(step string, err error) error {
 	}
 	cause := oneLine(c.redact(err.Error()), maxCauseBytes)
 	failure := &Error{Err: &cleanError{
-		text:  fmt.Sprintf("failed to %s in %q at %s: %s", step, c.at.project, c.at.api, cause),
+		text:  fmt.Sprintf("failed to %s in %q at %s: %s", step, c.at.Project, c.at.API, cause),
 		cause: err,
 	}}
 	if refused, ok := errors.AsType[*refusal](err); ok {

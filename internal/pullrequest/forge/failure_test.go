@@ -240,3 +240,12 @@ func TestALabelThatFailsDoesNotHoldUpTheRequest(t *testing.T) {
 		t.Errorf("got %+v, want the open request", request)
 	}
 }
+
+func TestNewRefusesATokenThatIsNone(t *testing.T) {
+	for token, valid := range map[string]bool{"secret\n": true, "\n": false, "secret\nX-Header: 1": false} {
+		_, err := forge.New(forge.Config{Provider: v1alpha2.ForgeGitHub, RepositoryURL: "https://example.com/o/r", Token: token})
+		if valid != (err == nil) || !valid && (!strings.Contains(err.Error(), "token") || strings.Contains(err.Error(), "secret")) {
+			t.Errorf("%q: got %v", token, err)
+		}
+	}
+}

@@ -7,6 +7,8 @@ import (
 	"strings"
 
 	"code.gitea.io/sdk/gitea"
+
+	"github.com/imageautomationcontroller/image-automation-controller/internal/plan/forgeurl"
 )
 
 type giteaAPI struct {
@@ -15,9 +17,9 @@ type giteaAPI struct {
 	owner, name string
 }
 
-func connectGitea(at location, httpClient *http.Client) (api, error) {
-	owner, name := at.ownerAndName()
-	return &giteaAPI{root: strings.TrimSuffix(at.api.String(), "/api/v1"), httpClient: httpClient, owner: owner, name: name}, nil
+func connectGitea(at forgeurl.Location, httpClient *http.Client) (api, error) {
+	owner, name := at.OwnerAndName()
+	return &giteaAPI{root: strings.TrimSuffix(at.API.String(), "/api/v1"), httpClient: httpClient, owner: owner, name: name}, nil
 }
 
 // client is made for each call, because the SDK keeps the context in it.

@@ -6,6 +6,8 @@ import (
 	"net/url"
 
 	"github.com/google/go-github/v87/github"
+
+	"github.com/imageautomationcontroller/image-automation-controller/internal/plan/forgeurl"
 )
 
 type gitHubAPI struct {
@@ -14,13 +16,13 @@ type gitHubAPI struct {
 	owner, name string
 }
 
-func connectGitHub(at location, httpClient *http.Client) (api, error) {
+func connectGitHub(at forgeurl.Location, httpClient *http.Client) (api, error) {
 	client, err := github.NewClient(
 		github.WithHTTPClient(httpClient),
-		github.WithEnterpriseURLs(at.api.String(), at.api.String()),
+		github.WithEnterpriseURLs(at.API.String(), at.API.String()),
 		github.WithDisableRateLimitCheck(),
 	)
-	owner, name := at.ownerAndName()
+	owner, name := at.OwnerAndName()
 	return &gitHubAPI{client: client, owner: url.PathEscape(owner), name: url.PathEscape(name)}, err
 }
 

@@ -8,6 +8,8 @@ import (
 	"strings"
 
 	gitlab "gitlab.com/gitlab-org/api/client-go/v3"
+
+	"github.com/imageautomationcontroller/image-automation-controller/internal/plan/forgeurl"
 )
 
 type gitLabAPI struct {
@@ -20,15 +22,15 @@ type noLimiter struct{}
 
 func (noLimiter) Wait(context.Context) error { return nil }
 
-func connectGitLab(at location, httpClient *http.Client) (api, error) {
+func connectGitLab(at forgeurl.Location, httpClient *http.Client) (api, error) {
 	client, err := gitlab.NewAuthSourceClient(gitlab.Unauthenticated{},
 		gitlab.WithURLWarningLogger(slog.New(slog.DiscardHandler)),
-		gitlab.WithBaseURL(at.api.String()),
+		gitlab.WithBaseURL(at.API.String()),
 		gitlab.WithHTTPClient(httpClient),
 		gitlab.WithoutRetries(),
 		gitlab.WithCustomLimiter(noLimiter{}),
 	)
-	return &gitLabAPI{client: client, project: at.project}, err
+	return &gitLabAPI{client: client, project: at.Project}, err
 }
 
 func (g *gitLabAPI) list(ctx context.Context, q query, page int) ([]pull, bool, error) {

@@ -5,33 +5,26 @@ import (
 	"net/http"
 
 	"github.com/imageautomationcontroller/image-automation-controller/api/v1alpha2"
+	"github.com/imageautomationcontroller/image-automation-controller/internal/plan/forgeurl"
 )
 
 // provider holds the facts about one kind of forge.
 type provider struct {
-	name    string
-	apiPath string
-	// hosts are public servers of this kind.
-	hosts     []string
-	subgroups bool
 	// needs tells a user what the token must be allowed.
 	needs   string
-	connect func(location, *http.Client) (api, error)
+	connect func(forgeurl.Location, *http.Client) (api, error)
 }
 
 var providers = map[v1alpha2.ForgeProvider]provider{
 	v1alpha2.ForgeGitHub: {
-		name: "GitHub", apiPath: "/api/v3", hosts: []string{"github.com", "api.github.com"},
 		needs:   "the repo scope, or write access to pull requests and read access to contents",
 		connect: connectGitHub,
 	},
 	v1alpha2.ForgeGitLab: {
-		name: "GitLab", apiPath: "/api/v4", hosts: []string{"gitlab.com"}, subgroups: true,
 		needs:   "the api scope and the Developer role",
 		connect: connectGitLab,
 	},
 	v1alpha2.ForgeGitea: {
-		name: "Gitea", apiPath: "/api/v1", hosts: []string{"gitea.com", "codeberg.org"},
 		needs:   "write access and write:repository; for labels also write:issue and read:organization",
 		connect: connectGitea,
 	},

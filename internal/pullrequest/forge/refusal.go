@@ -48,13 +48,13 @@ func (t *transport) refusalIn(response *http.Response, body []byte) *refusal {
 	case r.status == http.StatusUnauthorized:
 		r.meaning = "the token was refused: it is wrong or expired, or provider and apiURL name another forge"
 	case r.status == http.StatusForbidden:
-		r.meaning = "the token lacks a scope or permission: it needs " + t.provider.needs
+		r.meaning = "the token lacks a scope or permission: it needs " + t.needs
 	case r.status >= http.StatusInternalServerError:
 		r.meaning = "the forge is unavailable"
 	case r.status/100 == 3:
 		r.meaning = "the repository or the API has moved: check the source's URL and apiURL"
 	case !json.Valid(body) || r.status == http.StatusGone:
-		r.meaning = fmt.Sprintf("the server does not answer as %s's API does: %s", t.provider.name, checkProvider)
+		r.meaning = fmt.Sprintf("the server does not answer as %s's API does: %s", t.forge, checkProvider)
 	case r.status == http.StatusNotFound:
 		// Forges hide a private repository from a token without access.
 		r.meaning = "the repository or a branch was not found, or the token may not see it: check the token's access, provider and apiURL"

@@ -10,6 +10,8 @@ import (
 	"net/http"
 	"net/url"
 	"time"
+
+	"github.com/imageautomationcontroller/image-automation-controller/internal/plan/forgeurl"
 )
 
 const (
@@ -25,15 +27,16 @@ var errReplyTooLarge = fmt.Errorf("the reply is over the limit of %d MiB or %d J
 // transport sits under each forge's client. It alone has the token, and it
 // passes on only bounded, successful replies, so that all three fail alike.
 type transport struct {
-	next     http.RoundTripper
-	provider provider
-	api      *url.URL
-	token    string
-	timeout  time.Duration
+	next http.RoundTripper
+	// forge and needs are for errors: the provider's name, and the rights that its token needs.
+	forge, needs string
+	api          *url.URL
+	token        string
+	timeout      time.Duration
 }
 
 func (t *transport) RoundTrip(request *http.Request) (*http.Response, error) {
-	if !sameOrigin(request.URL, t.api) {
+	if !forgeurl.SameOrigin(request.URL, t.api) {
 		if request.Body != nil {
 			_ = request.Body.Close() // It is in memory.
 		}

@@ -1,4 +1,4 @@
-package forge
+package forgeurl
 
 import (
 	"strings"
@@ -41,43 +41,45 @@ func TestWhereTheAPIIsAndWhetherItIsTheSourcesOwn(t *testing.T) {
 		{"gitea", "ssh://git@example.com/o/r", "http://example.com", "http://example.com/api/v1", "o/r", false},
 		{"gitea", "ssh://git@ssh.example.com/o/r", "https://example.com", "https://example.com/api/v1", "o/r", false},
 	} {
-		config := Config{Provider: tc.provider, RepositoryURL: tc.source, APIURL: tc.apiURL, Token: "token\n"}
-		client, err := New(config)
+		at, err := Locate(tc.provider, tc.source, tc.apiURL)
 		if err != nil {
 			t.Errorf("%+v: %v", tc, err)
-		} else if at := client.at; at.api.String() != tc.api || at.project != tc.project || config.IsOwnForge() != tc.own {
-			t.Errorf("%+v: got %s at %s, own %t", tc, at.project, at.api, config.IsOwnForge())
+		} else if at.API.String() != tc.api || at.Project != tc.project || at.OnSourceHost != tc.own {
+			t.Errorf("%+v: got %s at %s, own %t", tc, at.Project, at.API, at.OnSourceHost)
 		}
 	}
 }
 
-func TestNewRefusesABadConfiguration(t *testing.T) {
+func TestLocateRefusesABadConfiguration(t *testing.T) {
+	type config struct {
+		Provider              v1alpha2.ForgeProvider
+		RepositoryURL, APIURL string
+	}
 	for name, tc := range map[string]struct {
-		change func(*Config)
+		change func(*config)
 		want   string
 	}{
-		"unknown provider":       {func(c *Config) { c.Provider = "other" }, "unknown provider"},
-		"scp address":            {func(c *Config) { c.RepositoryURL = "git@example.com:o/r" }, "source's URL"},
-		"broken address":         {func(c *Config) { c.RepositoryURL = "https://u:secret@example.com/%zz" }, "source's URL"},
-		"no owner":               {func(c *Config) { c.RepositoryURL = "https://example.com/r" }, "owner and name"},
-		"subgroup":               {func(c *Config) { c.RepositoryURL = "https://example.com/g/sub/r" }, "owner and name"},
-		"dots":                   {func(c *Config) { c.RepositoryURL = "https://example.com/%2e%2e/r" }, "owner and name"},
-		"another kind's host":    {func(c *Config) { c.RepositoryURL = "ssh://git@gitlab.com/o/r" }, "belongs to GitLab, not GitHub"},
-		"another kind's API":     {func(c *Config) { c.APIURL = "https://example.com/api/v1/" }, "belongs to Gitea, not GitHub"},
-		"credentials in apiURL":  {func(c *Config) { c.APIURL = "https://u:secret@example.com" }, "apiURL"},
-		"query in apiURL":        {func(c *Config) { c.APIURL = "https://example.com?token=secret" }, "apiURL"},
-		"apiURL without scheme":  {func(c *Config) { c.APIURL = "example.com" }, "apiURL"},
-		"look-alike in apiURL":   {func(c *Config) { c.APIURL = "https://ex\u0430mple.com" }, "apiURL"},
-		"empty token":            {func(c *Config) { c.Token = "\n" }, "token"},
-		"two lines in the token": {func(c *Config) { c.Token = "secret\nX-Header: 1" }, "token"},
+		"unknown provider":      {func(c *config) { c.Provider = "other" }, "unknown provider"},
+		"scp address":           {func(c *config) { c.RepositoryURL = "git@example.com:o/r" }, "source's URL"},
+		"broken address":        {func(c *config) { c.RepositoryURL = "https://u:secret@example.com/%zz" }, "source's URL"},
+		"no owner":              {func(c *config) { c.RepositoryURL = "https://example.com/r" }, "owner and name"},
+		"subgroup":              {func(c *config) { c.RepositoryURL = "https://example.com/g/sub/r" }, "owner and name"},
+		"dots":                  {func(c *config) { c.RepositoryURL = "https://example.com/%2e%2e/r" }, "owner and name"},
+		"another kind's host":   {func(c *config) { c.RepositoryURL = "ssh://git@gitlab.com/o/r" }, "belongs to GitLab, not GitHub"},
+		"another kind's API":    {func(c *config) { c.APIURL = "https://example.com/api/v1/" }, "belongs to Gitea, not GitHub"},
+		"credentials in apiURL": {func(c *config) { c.APIURL = "https://u:secret@example.com" }, "apiURL"},
+		"query in apiURL":       {func(c *config) { c.APIURL = "https://example.com?token=secret" }, "apiURL"},
+		"apiURL without scheme": {func(c *config) { c.APIURL = "example.com" }, "apiURL"},
+		"look-alike in apiURL":  {func(c *config) { c.APIURL = "https://ex\u0430mple.com" }, "apiURL"},
 	} {
 		t.Run(name, func(t *testing.T) {
-			config := Config{Provider: v1alpha2.ForgeGitHub, RepositoryURL: "https://example.com/o/r", Token: "secret"}
-			tc.change(&config)
-			if _, err := New(config); err == nil || !strings.Contains(err.Error(), tc.want) || strings.Contains(err.Error(), "secret") {
+			c := config{Provider: v1alpha2.ForgeGitHub, RepositoryURL: "https://example.com/o/r"}
+			tc.change(&c)
+			at, err := Locate(c.Provider, c.RepositoryURL, c.APIURL)
+			if err == nil || !strings.Contains(err.Error(), tc.want) || strings.Contains(err.Error(), "secret") {
 				t.Errorf("got %v, want %q and no secret", err, tc.want)
 			}
-			if tc.want != "token" && config.IsOwnForge() {
+			if at.OnSourceHost {
 				t.Error("the source's token would be sent")
 			}
 		})

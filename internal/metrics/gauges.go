@@ -1,4 +1,4 @@
-package controllers
+package metrics
 
 import (
 	"sync"
@@ -6,8 +6,10 @@ import (
 	"github.com/prometheus/client_golang/prometheus"
 	"k8s.io/apimachinery/pkg/types"
 
+	"github.com/imageautomationcontroller/image-automation-controller/internal/cluster"
 	"github.com/imageautomationcontroller/image-automation-controller/internal/plan"
 	"github.com/imageautomationcontroller/image-automation-controller/internal/publish"
+	"github.com/imageautomationcontroller/image-automation-controller/internal/run"
 )
 
 func describe(name, help string, labels ...string) *prometheus.Desc {
@@ -27,7 +29,7 @@ var (
 // gauges collects the metrics of how things stand, when they are scraped.
 type gauges struct {
 	publisher *publish.Publisher
-	cluster   *cluster
+	cache     *cluster.Cache
 
 	mu     sync.Mutex
 	health map[types.NamespacedName]health
@@ -42,10 +44,10 @@ func newGauges() *gauges {
 	return &gauges{health: map[types.NamespacedName]health{}}
 }
 
-func (g *gauges) setHealth(key types.NamespacedName, planned *plan.Plan, failed *failure) {
+func (g *gauges) setHealth(key types.NamespacedName, planned *plan.Plan, failed *run.Failure) {
 	now := health{problems: map[string]int{}}
 	if failed != nil {
-		now.failure = failed.reason
+		now.failure = failed.Reason
 	}
 	if planned != nil {
 		for _, problem := range planned.Problems() {
@@ -73,11 +75,11 @@ func (g *gauges) Collect(out chan<- prometheus.Metric) {
 	emit := func(gauge *prometheus.Desc, value int, labels ...string) {
 		out <- prometheus.MustNewConstMetric(gauge, prometheus.GaugeValue, float64(value), labels...)
 	}
-	bytes, objects := g.publisher.CacheSize()
-	emit(storeBytesGauge, int(bytes))
-	emit(storeObjectsGauge, objects)
-	emit(queuedRunsGauge, g.publisher.Waiting())
-	for _, stats := range g.cluster.stats() {
+	git := g.publisher.Stats()
+	emit(storeBytesGauge, int(git.StoreBytes))
+	emit(storeObjectsGauge, git.StoreObjects)
+	emit(queuedRunsGauge, git.Waiting)
+	for _, stats := range g.cache.Stats() {
 		emit(watchesGauge, stats.Watches, stats.Resource)
 		emit(forbiddenGauge, stats.Forbidden, stats.Resource)
 	}

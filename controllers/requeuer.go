@@ -13,38 +13,38 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/source"
 )
 
-// visits puts objects in a controller's queue. Until that controller starts, it drops them.
-type visits struct {
+// requeuer puts objects in a controller's queue. Until that controller starts, it drops them.
+type requeuer struct {
 	queue atomic.Pointer[workqueue.TypedRateLimitingInterface[reconcile.Request]]
 }
 
 // source calls follow once the controller has started, and so only on the leader.
-func (v *visits) source(follow func()) source.Source {
+func (r *requeuer) source(follow func()) source.Source {
 	return source.Func(func(_ context.Context, queue workqueue.TypedRateLimitingInterface[reconcile.Request]) error {
-		v.queue.Store(&queue)
+		r.queue.Store(&queue)
 		follow()
 		return nil
 	})
 }
 
-func (v *visits) now(key types.NamespacedName) {
-	v.add(key, 0, 0)
+func (r *requeuer) now(key types.NamespacedName) {
+	r.add(key, 0, 0)
 }
 
-// whenIdle is for a visit that only reports, so that in a burst all runs start before any status is written.
-func (v *visits) whenIdle(key types.NamespacedName) {
-	v.add(key, 0, handler.LowPriority)
+// whenIdle is for a reconcile that only reports, so that in a burst all runs start before any status is written.
+func (r *requeuer) whenIdle(key types.NamespacedName) {
+	r.add(key, 0, handler.LowPriority)
 }
 
 // at does nothing for the zero time.
-func (v *visits) at(key types.NamespacedName, when time.Time) {
+func (r *requeuer) at(key types.NamespacedName, when time.Time) {
 	if !when.IsZero() {
-		v.add(key, time.Until(when), handler.LowPriority)
+		r.add(key, time.Until(when), handler.LowPriority)
 	}
 }
 
-func (v *visits) add(key types.NamespacedName, after time.Duration, priority int) {
-	queue, request := v.queue.Load(), reconcile.Request{NamespacedName: key}
+func (r *requeuer) add(key types.NamespacedName, after time.Duration, priority int) {
+	queue, request := r.queue.Load(), reconcile.Request{NamespacedName: key}
 	if queue == nil {
 		return
 	}

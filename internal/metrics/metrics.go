@@ -1,7 +1,9 @@
-package controllers
+// Package metrics exports Flux's metrics and the controller's own.
+package metrics
 
 import (
 	"errors"
+	"time"
 
 	fluxmetrics "github.com/fluxcd/pkg/runtime/metrics"
 	"github.com/prometheus/client_golang/prometheus"
@@ -10,25 +12,28 @@ import (
 	ctrlmetrics "sigs.k8s.io/controller-runtime/pkg/metrics"
 
 	"github.com/imageautomationcontroller/image-automation-controller/api/v1alpha2"
+	"github.com/imageautomationcontroller/image-automation-controller/internal/cluster"
 	"github.com/imageautomationcontroller/image-automation-controller/internal/publish"
+	"github.com/imageautomationcontroller/image-automation-controller/internal/run"
 )
 
 const metricPrefix = "image_automation_"
 
-// metrics has Flux's metrics, and ours for what happens over time.
-type metrics struct {
+// Recorder is safe for concurrent use.
+type Recorder struct {
 	flux                             *fluxmetrics.Recorder
 	releases                         prometheus.Histogram
 	pushes                           *prometheus.CounterVec
 	lostRaces, fetched, scannedFiles prometheus.Counter
-	*gauges
+	gauges                           *gauges
 }
 
-func newMetrics() *metrics {
+// New returns a recorder that is not registered yet.
+func New() *Recorder {
 	counter := func(name, help string) prometheus.Counter {
 		return prometheus.NewCounter(prometheus.CounterOpts{Name: metricPrefix + name, Help: help})
 	}
-	m := &metrics{
+	m := &Recorder{
 		flux: fluxmetrics.NewRecorder(),
 		releases: prometheus.NewHistogram(prometheus.HistogramOpts{
 			Name: metricPrefix + "release_duration_seconds", Help: "Time from seeing a policy or its consent change to the push.",
@@ -47,8 +52,9 @@ func newMetrics() *metrics {
 	return m
 }
 
-func (m *metrics) register(publisher *publish.Publisher, cluster *cluster) (err error) {
-	m.publisher, m.cluster = publisher, cluster
+// Register adds the metrics to controller-runtime's registry.
+func (m *Recorder) Register(publisher *publish.Publisher, cache *cluster.Cache) (err error) {
+	m.gauges.publisher, m.gauges.cache = publisher, cache
 	for _, collector := range append(m.flux.Collectors(), m.releases, m.pushes, m.lostRaces, m.fetched, m.scannedFiles, m.gauges) {
 		err = errors.Join(err, ctrlmetrics.Registry.Register(collector))
 	}
@@ -60,11 +66,12 @@ const (
 	pushFailed    = "failed"
 )
 
-func (m *metrics) Fetched(bytes int64) { m.fetched.Add(float64(bytes)) }
-func (m *metrics) ScannedFile()        { m.scannedFiles.Inc() }
-func (m *metrics) LostRace()           { m.lostRaces.Inc() }
+// Fetched, ScannedFile, LostRace and Pushed make it a publish.Metrics.
+func (m *Recorder) Fetched(bytes int64) { m.fetched.Add(float64(bytes)) }
+func (m *Recorder) ScannedFile()        { m.scannedFiles.Inc() }
+func (m *Recorder) LostRace()           { m.lostRaces.Inc() }
 
-func (m *metrics) Pushed(err error) {
+func (m *Recorder) Pushed(err error) {
 	result := pushSucceeded
 	if err != nil {
 		result = pushFailed
@@ -72,14 +79,26 @@ func (m *metrics) Pushed(err error) {
 	m.pushes.WithLabelValues(result).Inc()
 }
 
-func (m *metrics) recordRun(key types.NamespacedName, ended *outcome, failed *failure) {
-	m.flux.RecordDuration(reference(key), ended.began)
-	m.setHealth(key, ended.Plan, failed)
+// RunEnded records a run that was not interrupted.
+func (m *Recorder) RunEnded(key types.NamespacedName, outcome run.Outcome) {
+	m.flux.RecordDuration(reference(key), outcome.Began)
+	m.gauges.setHealth(key, outcome.Plan, outcome.Failure)
 }
 
-func (m *metrics) forget(key types.NamespacedName) {
+// Released records the time from seeing a change to its push.
+func (m *Recorder) Released(took time.Duration) {
+	m.releases.Observe(took.Seconds())
+}
+
+// Suspended drops the series that say how an automation is doing.
+func (m *Recorder) Suspended(key types.NamespacedName) {
+	m.gauges.forgetHealth(key)
+}
+
+// Forget drops all series of an automation.
+func (m *Recorder) Forget(key types.NamespacedName) {
 	m.flux.DeleteDuration(reference(key))
-	m.forgetHealth(key)
+	m.gauges.forgetHealth(key)
 }
 
 func reference(key types.NamespacedName) corev1.ObjectReference {

@@ -1,7 +1,6 @@
-package controllers
+package notify
 
 import (
-	"context"
 	"slices"
 	"strconv"
 	"strings"
@@ -11,29 +10,27 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 )
 
-func eventIn(namespace, message string) event {
-	return event{subject: &metav1.PartialObjectMetadata{ObjectMeta: metav1.ObjectMeta{Namespace: namespace}}, message: message}
+func eventIn(namespace, message string) Event {
+	return Event{subject: &metav1.PartialObjectMetadata{ObjectMeta: metav1.ObjectMeta{Namespace: namespace}}, message: message}
 }
 
 func TestOutboxPostsInOrderBeforeItStops(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		var posted []string
-		o, want := newOutbox(func(e event) { posted = append(posted, e.message) }), []string{"a", "b", "c"}
+		o, want := newOutbox(func(e Event) { posted = append(posted, e.message) }), []string{"a", "b", "c"}
 		for _, message := range want {
 			o.add(eventIn("team", message))
 		}
-		stopped, stop := context.WithCancel(t.Context())
-		stop()
-		if err := o.Start(stopped); err != nil || !slices.Equal(posted, want) {
-			t.Errorf("posted %v, error %v", posted, err)
+		if o.flush(t.Context()); !slices.Equal(posted, want) {
+			t.Errorf("posted %v", posted)
 		}
 	})
 }
 
 func TestFullOutboxStillTakesAQuietNamespace(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		release, large := make(chan struct{}), strings.Repeat("x", maxEventMessage)
-		o := newOutbox(func(event) { <-release })
+		release, large := make(chan struct{}), strings.Repeat("x", maxMessage)
+		o := newOutbox(func(Event) { <-release })
 		fill := func(namespace string) (bytes int) {
 			for o.add(eventIn(namespace, large)) {
 				bytes += len(large)

@@ -1,9 +1,10 @@
-package controllers
+package notify
 
 import (
 	"fmt"
 	"maps"
 	"strings"
+	"time"
 
 	reflectorv1 "github.com/fluxcd/image-reflector-controller/api/v1"
 	eventv1 "github.com/fluxcd/pkg/apis/event/v1"
@@ -16,6 +17,7 @@ import (
 	"github.com/imageautomationcontroller/image-automation-controller/api/v1alpha2"
 	"github.com/imageautomationcontroller/image-automation-controller/internal/cluster/inputs"
 	"github.com/imageautomationcontroller/image-automation-controller/internal/publish"
+	"github.com/imageautomationcontroller/image-automation-controller/internal/statuslist"
 )
 
 // The actions of events.
@@ -24,23 +26,36 @@ const (
 	actionReconcile = "Reconcile"
 )
 
-const maxEventMessage = 64 << 10
+const maxMessage = 64 << 10
 
-func failureEvent(automation *v1alpha2.ImageUpdateAutomation, reason, message string) event {
-	return event{automationSubject(automation), corev1.EventTypeWarning, reason, actionReconcile, message}
+// Event is something that happened to an automation or a policy.
+type Event struct {
+	subject                       client.Object
+	kind, reason, action, message string
+	time                          time.Time
 }
 
-func recoveryEvent(automation *v1alpha2.ImageUpdateAutomation) event {
-	return event{automationSubject(automation), corev1.EventTypeNormal, meta.SucceededReason, actionReconcile, readyMessage}
+func newEvent(subject client.Object, kind, reason, action, message string) Event {
+	return Event{subject, kind, reason, action, statuslist.Clip(message, maxMessage), time.Now()}
 }
 
-// pushEvents has one event for the branch, since Kubernetes drops a burst of them for one object.
-func pushEvents(automation *v1alpha2.ImageUpdateAutomation, push publish.Push, view *inputs.View) []event {
-	lines := []string{pushSummary(push, push.Last())}
+// Failed is the event of a run that failed.
+func Failed(automation *v1alpha2.ImageUpdateAutomation, reason, message string) Event {
+	return newEvent(automationSubject(automation), corev1.EventTypeWarning, reason, actionReconcile, message)
+}
+
+// Recovered is the event of the first run that succeeds after a failure.
+func Recovered(automation *v1alpha2.ImageUpdateAutomation, message string) Event {
+	return newEvent(automationSubject(automation), corev1.EventTypeNormal, meta.SucceededReason, actionReconcile, message)
+}
+
+// Pushed returns the events of a push. The automation gets only one, since Kubernetes drops a burst of them for one object.
+func Pushed(automation *v1alpha2.ImageUpdateAutomation, push publish.Push, view *inputs.View) []Event {
+	lines := []string{PushSummary(push, push.Last())}
 	for _, commit := range push.Commits {
 		lines = append(lines, commit.Message)
 	}
-	events := []event{{automationSubject(automation), corev1.EventTypeNormal, meta.SucceededReason, actionPush, strings.Join(lines, "\n")}}
+	events := []Event{newEvent(automationSubject(automation), corev1.EventTypeNormal, meta.SucceededReason, actionPush, strings.Join(lines, "\n"))}
 	for _, commit := range push.Commits {
 		events = append(events, ownerEvents(client.ObjectKeyFromObject(automation), push.Branch, commit, view)...)
 	}
@@ -48,24 +63,25 @@ func pushEvents(automation *v1alpha2.ImageUpdateAutomation, push publish.Push, v
 }
 
 // ownerEvents gives each policy that was used by grant an event with its own changes and no others.
-func ownerEvents(automation types.NamespacedName, branch string, commit publish.Commit, view *inputs.View) (events []event) {
+func ownerEvents(automation types.NamespacedName, branch string, commit publish.Commit, view *inputs.View) (events []Event) {
 	changes := map[types.NamespacedName][]string{}
 	for _, change := range commit.Changes {
 		if change.Grant != "" {
 			changes[change.Policy] = append(changes[change.Policy], fmt.Sprintf("%q: %q -> %q", change.File, change.OldValue, change.NewValue))
 		}
 	}
-	summary := fmt.Sprintf("%s '%s' %s\n", v1alpha2.ImageUpdateAutomationKind, automation, pushSummary(publish.Push{Branch: branch}, commit))
+	summary := fmt.Sprintf("%s '%s' %s\n", v1alpha2.ImageUpdateAutomationKind, automation, PushSummary(publish.Push{Branch: branch}, commit))
 	for key, lines := range changes {
 		if policy := view.Policy(key).Object; policy != nil {
 			subject := &reflectorv1.ImagePolicy{ObjectMeta: subjectMeta(policy)}
-			events = append(events, event{subject, corev1.EventTypeNormal, meta.SucceededReason, actionPush, summary + strings.Join(lines, "\n")})
+			events = append(events, newEvent(subject, corev1.EventTypeNormal, meta.SucceededReason, actionPush, summary+strings.Join(lines, "\n")))
 		}
 	}
 	return events
 }
 
-func pushSummary(push publish.Push, commit publish.Commit) string {
+// PushSummary is one line about a commit of a push.
+func PushSummary(push publish.Push, commit publish.Commit) string {
 	summary := fmt.Sprintf("pushed commit '%.7s' to branch '%s'", commit.Hash.String(), push.Branch)
 	if push.Refspec != "" {
 		summary += fmt.Sprintf(" and refspecs '%s'", push.Refspec)

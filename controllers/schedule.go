@@ -1,0 +1,145 @@
+package controllers
+
+import (
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/fluxcd/pkg/apis/meta"
+
+	"github.com/imageautomationcontroller/image-automation-controller/api/v1alpha2"
+	"github.com/imageautomationcontroller/image-automation-controller/internal/cluster"
+	"github.com/imageautomationcontroller/image-automation-controller/internal/cluster/inputs"
+	"github.com/imageautomationcontroller/image-automation-controller/internal/run"
+)
+
+const (
+	// minInterval keeps one automation from running without pause.
+	minInterval = time.Second
+	// syncPatience is how long a run is put off for inputs that are syncing, before it goes on without them.
+	syncPatience = 30 * time.Second
+	// maxSeenCommits covers the commits by which source-controller may lag behind.
+	maxSeenCommits = 64
+)
+
+// trigger is why a run starts.
+type trigger int
+
+const (
+	notDue trigger = iota
+	// newPolicy is a policy that no known marker names. Most such runs find nothing, and are then not reported.
+	newPolicy
+	// regular is a change of the spec or of a known input, a new revision of the source, a request, the interval or a retry.
+	regular
+)
+
+// schedule decides when one automation runs. It does no I/O.
+type schedule struct {
+	// inputs is what the last run saw. It is nil before the first.
+	inputs *inputs.View
+	// seenCommits has the latest commits that runs have planned on or pushed, in hex.
+	seenCommits []string
+	// dueAt is zero if only a change starts a run.
+	dueAt time.Time
+	// hasNewPolicy holds from the reading that found one until a run has ended.
+	hasNewPolicy bool
+	// waitingSince is set while a run that is due is put off for inputs that are syncing.
+	waitingSince time.Time
+	// changedAt is when the oldest input changed that no run has dealt with yet.
+	changedAt time.Time
+}
+
+// requestToken is the annotation by which someone has asked for a run.
+func requestToken(automation *v1alpha2.ImageUpdateAutomation) string {
+	token, _ := meta.ReconcileAnnotationValue(automation.Annotations)
+	return token
+}
+
+// trigger compares a reading with what the last run saw. wokenAt is when an input changed, and may be nil.
+func (s *schedule) trigger(reading cluster.Reading, wokenAt *time.Time, now time.Time) trigger {
+	s.hasNewPolicy = s.hasNewPolicy || reading.NewPolicy
+	inputChanged := s.inputs != nil && reading.Outdates(s.inputs)
+	if inputChanged && wokenAt != nil {
+		s.changedAt = earliest(s.changedAt, *wokenAt)
+	}
+	found := notDue
+	switch {
+	case s.inputs == nil, inputChanged, s.isNewVersion(reading.Automation), s.isNewRevision(reading.Source.Revision()),
+		!s.dueAt.IsZero() && !now.Before(s.dueAt):
+		found = regular
+	case s.hasNewPolicy:
+		found = newPolicy
+	}
+	if found == notDue {
+		s.waitingSince = time.Time{}
+	}
+	return found
+}
+
+func (s *schedule) isNewVersion(automation *v1alpha2.ImageUpdateAutomation) bool {
+	last := s.inputs.Automation
+	return automation.Generation != last.Generation || requestToken(automation) != requestToken(last)
+}
+
+func (s *schedule) isNewRevision(revision string) bool {
+	return revision != "" && revision != s.inputs.Source.Revision() && !slices.Contains(s.seenCommits, commitOf(revision))
+}
+
+// commitOf takes the hash from a revision such as "main@sha1:…".
+func commitOf(revision string) string {
+	return revision[strings.LastIndexAny(revision, ":/")+1:]
+}
+
+// putsOff reports whether a run that is due should wait for its inputs.
+func (s *schedule) putsOff(reading cluster.Reading, now time.Time) bool {
+	s.waitingSince = earliest(s.waitingSince, now)
+	if !reading.Syncing || now.Sub(s.waitingSince) >= syncPatience {
+		s.waitingSince = time.Time{}
+	}
+	return !s.waitingSince.IsZero()
+}
+
+// ended takes in any run. If that pushed a change whose time is known, it returns how long the release took.
+func (s *schedule) ended(outcome run.Outcome, now time.Time) (took time.Duration, released bool) {
+	s.inputs, s.hasNewPolicy = outcome.Inputs, false
+	if outcome.Interrupted {
+		s.dueAt = now
+	}
+	if released = len(outcome.Pushes) > 0 && !s.changedAt.IsZero(); released {
+		took, s.changedAt = outcome.Pushes[len(outcome.Pushes)-1].Time.Sub(s.changedAt), time.Time{}
+	}
+	return took, released
+}
+
+// reported sets the time of the next run. retryIn is 0 unless the run failed and is to be retried.
+func (s *schedule) reported(outcome run.Outcome, retryIn time.Duration, now time.Time) {
+	s.dueAt = time.Time{}
+	// In Flux, an interval of zero means "only on changes".
+	if interval := outcome.Inputs.Automation.Spec.Interval.Duration; interval > 0 {
+		s.dueAt = now.Add(max(interval, minInterval))
+	}
+	if retryIn > 0 {
+		s.dueAt = earliest(s.dueAt, now.Add(retryIn))
+	} else {
+		s.changedAt = time.Time{}
+	}
+	if outcome.Revision == "" {
+		return
+	}
+	for _, commit := range []string{outcome.Base.String(), commitOf(outcome.Revision)} {
+		if !slices.Contains(s.seenCommits, commit) {
+			s.seenCommits = append(s.seenCommits[max(len(s.seenCommits)+1-maxSeenCommits, 0):], commit)
+		}
+	}
+}
+
+// next is when to ask for a trigger again, while no run is under way. It may be zero.
+func (s *schedule) next(recheckAt time.Time) time.Time {
+	switch {
+	case !s.waitingSince.IsZero():
+		return s.waitingSince.Add(syncPatience)
+	case s.inputs != nil && s.inputs.RefusedByRBAC():
+		return earliest(s.dueAt, recheckAt)
+	}
+	return s.dueAt
+}

@@ -1,0 +1,104 @@
+package controllers
+
+import (
+	"testing"
+	"time"
+
+	"github.com/imageautomationcontroller/image-automation-controller/internal/cluster/inputs"
+	"github.com/imageautomationcontroller/image-automation-controller/internal/run"
+)
+
+func scheduleAfter(outcome run.Outcome, retryIn time.Duration) *schedule {
+	s := &schedule{}
+	s.ended(outcome, noon)
+	s.reported(outcome, retryIn, noon)
+	return s
+}
+
+func TestWhatStartsARun(t *testing.T) {
+	for name, test := range map[string]struct {
+		change    func(*world)
+		later     time.Duration
+		newPolicy bool
+		want      trigger
+	}{
+		"nothing":                            {want: notDue},
+		"the interval":                       {later: time.Hour, want: regular},
+		"a new image":                        {change: func(w *world) { w.tag = "3.0.0" }, want: regular},
+		"a deleted policy":                   {change: func(w *world) { w.tag = "" }, want: regular},
+		"a deleted source":                   {change: func(w *world) { w.noSource = true }, want: regular},
+		"a new spec":                         {change: func(w *world) { w.automation.Generation++ }, want: regular},
+		"a request":                          {change: (*world).request, want: regular},
+		"a policy that no marker names":      {newPolicy: true, want: newPolicy},
+		"a new revision":                     {change: func(w *world) { w.revision = "main@sha1:cc" }, want: regular},
+		"the revision that the run pushed":   {change: func(w *world) { w.revision = "main@sha1:" + ourCommit.String() }, want: notDue},
+		"the revision that the run built on": {change: func(w *world) { w.revision = "sha1:" + baseCommit.String() }, want: notDue},
+		"a watch that is catching up":        {change: func(w *world) { w.outage.Cause = inputs.Syncing }, want: notDue},
+		"a watch that is forbidden":          {change: func(w *world) { w.outage.Cause = inputs.Forbidden }, want: regular},
+	} {
+		t.Run(name, func(t *testing.T) {
+			w := newWorld(t)
+			s := scheduleAfter(w.pushed(), 0)
+			if test.change != nil {
+				test.change(w)
+			}
+			reading := w.read(s.inputs)
+			reading.NewPolicy = test.newPolicy
+			expect(t, "the trigger", s.trigger(reading, nil, noon.Add(test.later)), test.want)
+		})
+	}
+}
+
+func TestRevisionStartsOneRunEvenIfThatSeesAnotherCommit(t *testing.T) {
+	w := newWorld(t)
+	w.revision = "other@sha1:cc"
+	s := scheduleAfter(w.idle(), 0)
+	expect(t, "the trigger", s.trigger(w.read(s.inputs), nil, noon), notDue)
+}
+
+func TestNextRunIsAtTheRetryOrTheInterval(t *testing.T) {
+	for name, test := range map[string]struct {
+		interval, retryIn time.Duration
+		want              time.Time
+	}{
+		"the interval":             {time.Hour, 0, noon.Add(time.Hour)},
+		"a retry":                  {time.Hour, time.Minute, noon.Add(time.Minute)},
+		"a retry after that":       {time.Minute, time.Hour, noon.Add(time.Minute)},
+		"a tiny interval":          {time.Millisecond, 0, noon.Add(minInterval)},
+		"no interval":              {0, 0, time.Time{}},
+		"a retry with no interval": {0, time.Minute, noon.Add(time.Minute)},
+	} {
+		w := newWorld(t)
+		w.automation.Spec.Interval.Duration = test.interval
+		expect(t, name, scheduleAfter(w.idle(), test.retryIn).next(noon), test.want)
+	}
+}
+
+func TestInterruptedRunIsRepeatedOnceItsInputsAreKnownOrPatienceEnds(t *testing.T) {
+	w := newWorld(t)
+	w.outage.Cause = inputs.Syncing
+	outcome, s := w.idle(), &schedule{}
+	outcome.Interrupted = true
+	s.ended(outcome, noon)
+
+	syncing := w.read(s.inputs)
+	expect(t, "the trigger", s.trigger(syncing, nil, noon), regular)
+	expect(t, "put off at first", s.putsOff(syncing, noon), true)
+	expect(t, "the next look", s.next(noon), noon.Add(syncPatience))
+	known := *s
+	expect(t, "put off when patience ends", s.putsOff(syncing, noon.Add(syncPatience)), false)
+	w.outage = inputs.Outage{}
+	expect(t, "put off once they are known", known.putsOff(w.read(s.inputs), noon.Add(time.Second)), false)
+}
+
+func TestReleaseIsTimedFromTheChangeAcrossFailedRuns(t *testing.T) {
+	w := newWorld(t)
+	s := scheduleAfter(w.idle(), 0)
+	w.tag = "3.0.0"
+	s.trigger(w.read(s.inputs), new(noon.Add(-time.Minute)), noon)
+	s.ended(w.idle(), noon)
+	s.reported(w.idle(), time.Second, noon)
+	took, released := s.ended(w.pushed(), noon)
+	expect(t, "released", released, true)
+	expect(t, "the time", took, time.Minute)
+}

@@ -1,0 +1,109 @@
+// Package cluster keeps the controller's copy of all that it reads, apart from Secrets, and tells each automation
+// when its part has changed.
+package cluster
+
+import (
+	"context"
+	"maps"
+	"strings"
+	"time"
+
+	reflectorv1 "github.com/fluxcd/image-reflector-controller/api/v1"
+	eventv1 "github.com/fluxcd/pkg/apis/event/v1"
+	"github.com/fluxcd/pkg/apis/meta"
+	sourcev1 "github.com/fluxcd/source-controller/api/v1"
+	"github.com/go-logr/logr"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/client-go/rest"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/imageautomationcontroller/image-automation-controller/api/v1alpha2"
+	"github.com/imageautomationcontroller/image-automation-controller/internal/cluster/accessreview"
+	"github.com/imageautomationcontroller/image-automation-controller/internal/cluster/inputs"
+	"github.com/imageautomationcontroller/image-automation-controller/internal/cluster/watchset"
+)
+
+// Options configures a cache.
+type Options struct {
+	Access inputs.Config
+	// Namespace and LabelSelector narrow the automations to one shard. Either may be empty.
+	Namespace, LabelSelector string
+	Scope                    watchset.Scope
+	// Recheck is how often RBAC is asked again.
+	Recheck time.Duration
+}
+
+// Cache is safe for concurrent use.
+type Cache struct {
+	Automations *watchset.Kind[v1alpha2.ImageUpdateAutomation, *v1alpha2.ImageUpdateAutomation]
+	Grants      *watchset.Kind[v1alpha2.ImageAutomationGrant, *v1alpha2.ImageAutomationGrant]
+
+	policies      *watchset.Kind[reflectorv1.ImagePolicy, *reflectorv1.ImagePolicy]
+	sources       *watchset.Kind[sourcev1.GitRepository, *sourcev1.GitRepository]
+	namespaces    *watchset.Kind[corev1.Namespace, *corev1.Namespace]
+	accessReviews *accessreview.Cache
+	access        inputs.Config
+	listeners     *listeners
+}
+
+// NewCache returns a cache whose watches start on demand, and end with ctx.
+func NewCache(ctx context.Context, config *rest.Config, live client.Writer, options Options) (*Cache, error) {
+	set, err := watchset.New(ctx, config, options.Recheck, logr.FromContextOrDiscard(ctx))
+	if err != nil {
+		return nil, err
+	}
+	c := &Cache{
+		Automations: watchset.NewKind(set, watchset.Config[v1alpha2.ImageUpdateAutomation]{
+			Resource: inputs.Automations, Scope: watchset.Whole, Namespace: options.Namespace, LabelSelector: options.LabelSelector,
+		}),
+		Grants: watchset.NewKind(set, watchset.Config[v1alpha2.ImageAutomationGrant]{
+			Resource: inputs.Grants, Scope: options.Scope,
+			Trim: func(grant *v1alpha2.ImageAutomationGrant) { trimMeta(&grant.ObjectMeta) },
+		}),
+		policies: watchset.NewKind(set, watchset.Config[reflectorv1.ImagePolicy]{Resource: inputs.Policies, Scope: options.Scope, Trim: trimPolicy}),
+		sources:  watchset.NewKind(set, watchset.Config[sourcev1.GitRepository]{Resource: inputs.Sources, Scope: options.Scope, Trim: trimSource}),
+		namespaces: watchset.NewKind(set, watchset.Config[corev1.Namespace]{
+			Resource: inputs.Namespaces, Scope: watchset.Whole,
+			Trim: func(namespace *corev1.Namespace) { trimMeta(&namespace.ObjectMeta) },
+		}),
+		accessReviews: accessreview.NewCache(ctx, live, options.Recheck), access: options.Access, listeners: newListeners(),
+	}
+	c.policies.Observe(c.onPolicy)
+	c.Grants.Observe(c.onGrant)
+	c.namespaces.Observe(c.onNamespace)
+	return c, nil
+}
+
+// IsCurrent reports whether this version of an automation is known to be its latest.
+func (c *Cache) IsCurrent(automation *v1alpha2.ImageUpdateAutomation) bool {
+	now, _ := c.Automations.Get(nil, client.ObjectKeyFromObject(automation))
+	return now != nil && now.UID == automation.UID && now.Generation == automation.Generation
+}
+
+// Stats counts the watches of each kind.
+func (c *Cache) Stats() []watchset.Stats {
+	return []watchset.Stats{c.Automations.Stats(), c.Grants.Stats(), c.policies.Stats(), c.sources.Stats(), c.namespaces.Stats()}
+}
+
+func trimPolicy(policy *reflectorv1.ImagePolicy) {
+	trimMeta(&policy.ObjectMeta)
+	policy.Spec = reflectorv1.ImagePolicySpec{Suspend: policy.Spec.Suspend}
+	policy.Status = reflectorv1.ImagePolicyStatus{LatestRef: policy.Status.LatestRef}
+}
+
+func trimSource(source *sourcev1.GitRepository) {
+	trimMeta(&source.ObjectMeta)
+	artifact := source.Status.Artifact
+	source.Status = sourcev1.GitRepositoryStatus{}
+	if artifact != nil {
+		source.Status.Artifact = &meta.Artifact{Revision: artifact.Revision}
+	}
+}
+
+// trimMeta keeps the annotations that give consent, and those that go into events.
+func trimMeta(object *metav1.ObjectMeta) {
+	maps.DeleteFunc(object.Annotations, func(key, _ string) bool {
+		return key != v1alpha2.GlobalAnnotation && !strings.HasPrefix(key, eventv1.Group+"/")
+	})
+}

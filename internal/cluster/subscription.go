@@ -1,0 +1,132 @@
+package cluster
+
+import (
+	"maps"
+	"sync"
+	"sync/atomic"
+
+	reflectorv1 "github.com/fluxcd/image-reflector-controller/api/v1"
+	sourcev1 "github.com/fluxcd/source-controller/api/v1"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/imageautomationcontroller/image-automation-controller/api/v1alpha2"
+	"github.com/imageautomationcontroller/image-automation-controller/internal/cluster/inputs"
+	"github.com/imageautomationcontroller/image-automation-controller/internal/cluster/watchset"
+)
+
+// Subscription reads the cache for one automation, and wakes it when what it may see has changed.
+// It is an inputs.Cluster, and is safe for concurrent use.
+type Subscription struct {
+	cache      *Cache
+	subscriber *watchset.Subscriber
+	wake       func()
+	busy       atomic.Bool
+
+	mu         sync.Mutex
+	candidates map[candidate]bool
+}
+
+// Subscribe returns a subscription that has read nothing yet. Wake must not block.
+func (c *Cache) Subscribe(wake func()) *Subscription {
+	return &Subscription{cache: c, subscriber: watchset.NewSubscriber(wake), wake: wake}
+}
+
+// Reading is what an automation may see now.
+type Reading struct {
+	*inputs.View
+	// Syncing is set while an answer that a run would need is still on its way.
+	Syncing bool
+	// NewPolicy is set if a usable policy that no known marker names has appeared or changed since the last reading.
+	NewPolicy bool
+}
+
+// Read gathers the source, the policies of an earlier view, which may be nil, and some more.
+// It ends the watches that only earlier reads needed, so no run may be under way.
+func (s *Subscription) Read(automation *v1alpha2.ImageUpdateAutomation, earlier *inputs.View, more []types.NamespacedName) (reading Reading) {
+	s.subscriber.Renew(func() {
+		reading.View = inputs.Gather(automation, s, s.cache.access, earlier)
+		for _, key := range more {
+			reading.Policy(key)
+		}
+		if automation.Spec.Suspend || reading.Err != nil {
+			s.cache.listeners.remove(s)
+			return
+		}
+		reading.Syncing = s.listen(automation) || reading.View.Syncing()
+		reading.NewPolicy = s.judgeCandidates(reading.View)
+	})
+	return reading
+}
+
+// listen asks to be told of new policies, and reports whether the watches for that are still syncing.
+func (s *Subscription) listen(automation *v1alpha2.ImageUpdateAutomation) (syncing bool) {
+	namespace := automation.Namespace
+	if automation.Spec.PolicyNamespaceSelector != nil {
+		_, outage := s.Namespace(namespace)
+		namespace, syncing = metav1.NamespaceAll, outage.Cause == inputs.Syncing
+	}
+	s.cache.listeners.add(s, namespace)
+	return s.cache.policies.Keep(s.subscriber, namespace).Cause == inputs.Syncing || syncing
+}
+
+func (s *Subscription) addCandidates(candidates map[candidate]bool) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.candidates == nil {
+		s.candidates = map[candidate]bool{}
+	}
+	maps.Copy(s.candidates, candidates)
+}
+
+// judgeCandidates reports whether the automation may use any. It keeps those that it cannot judge yet.
+func (s *Subscription) judgeCandidates(view *inputs.View) (usable bool) {
+	s.mu.Lock()
+	candidates := s.candidates
+	s.candidates = nil
+	s.mu.Unlock()
+	maps.DeleteFunc(candidates, func(c candidate, _ bool) bool {
+		policy := view.Unnamed(c.policy)
+		usable = usable || c.concerns(policy)
+		return !policy.Syncing()
+	})
+	if !usable {
+		s.addCandidates(candidates)
+	}
+	return usable
+}
+
+// SetBusy keeps the automation's access reviews fresh while it runs, or waits to.
+func (s *Subscription) SetBusy(busy bool) { s.busy.Store(busy) }
+
+// Busy and Wake make it an accessreview.Waiter.
+func (s *Subscription) Busy() bool { return s.busy.Load() }
+func (s *Subscription) Wake()      { s.wake() }
+
+// Close ends the subscription for good.
+func (s *Subscription) Close() {
+	s.SetBusy(false)
+	s.cache.listeners.remove(s)
+	s.subscriber.Close()
+}
+
+func (s *Subscription) Namespace(name string) (*corev1.Namespace, inputs.Outage) {
+	return s.cache.namespaces.Get(s.subscriber, types.NamespacedName{Name: name})
+}
+
+func (s *Subscription) Policy(key types.NamespacedName) (*reflectorv1.ImagePolicy, inputs.Outage) {
+	return s.cache.policies.Get(s.subscriber, key)
+}
+
+func (s *Subscription) Source(key types.NamespacedName) (*sourcev1.GitRepository, inputs.Outage) {
+	return s.cache.sources.Get(s.subscriber, key)
+}
+
+func (s *Subscription) Grants(namespace string) ([]*v1alpha2.ImageAutomationGrant, inputs.Outage) {
+	return s.cache.Grants.List(s.subscriber, namespace)
+}
+
+func (s *Subscription) CanGet(access inputs.Access) (bool, inputs.Outage) {
+	return s.cache.accessReviews.CanGet(access, s)
+}

@@ -1,0 +1,72 @@
+// Package plan checks an automation's spec, and turns marked files and policies into the commits to make and the
+// problems to report. The controller and the CLI share it. It does no I/O.
+package plan
+
+import (
+	"fmt"
+	"time"
+
+	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/imageautomationcontroller/image-automation-controller/api/v1alpha2"
+	"github.com/imageautomationcontroller/image-automation-controller/internal/message"
+	"github.com/imageautomationcontroller/image-automation-controller/pkg/policyselect"
+)
+
+// Spec is one automation's spec, checked and with its defaults. It does not change once Check has returned it.
+type Spec struct {
+	Automation types.NamespacedName
+	// Root is spec.update.path from the repository's root, which is "".
+	Root   string
+	Commit v1alpha2.CommitSpec
+	Target policyselect.Target
+
+	// Timeout is the source's, for each network call.
+	Timeout  time.Duration
+	Strategy Strategy
+	// Refspec is where branches go after their push. It is empty without spec.git.push.refspec.
+	Refspec []Mapping
+	// PullRequest is nil for an automation that opens none.
+	PullRequest *PullRequest
+
+	rules    *policyselect.Rules
+	template *message.Template
+}
+
+// Strategy says how push branches are kept.
+type Strategy int
+
+const (
+	// Append continues a branch from its tip.
+	Append Strategy = iota
+	// Rebuild keeps a branch as the automation's commits on the base, and deletes it when there are none.
+	Rebuild
+	// RebuildAsFlux is Rebuild for branches that Flux's controller may have made. Its commits have no
+	// trailer, and it never deletes.
+	RebuildAsFlux
+)
+
+// Gates are the controller's feature gates that bear on a spec.
+type Gates struct {
+	ForcePushBranch, AllBranchReferences bool
+}
+
+// DefaultGates are those of a controller that is given none.
+var DefaultGates = Gates{ForcePushBranch: true, AllBranchReferences: true}
+
+// SpecError is a fault in an automation or its source that no retry will mend.
+type SpecError struct {
+	Reason string
+	Err    error
+}
+
+func (e *SpecError) Error() string { return e.Err.Error() }
+func (e *SpecError) Unwrap() error { return e.Err }
+
+func misconfigured(format string, args ...any) error {
+	return &SpecError{Reason: v1alpha2.InvalidSourceConfigurationReason, Err: fmt.Errorf(format, args...)}
+}
+
+func badTemplate(field string, err error) error {
+	return &SpecError{Reason: v1alpha2.InvalidCommitTemplateReason, Err: fmt.Errorf("%s: %w", field, err)}
+}

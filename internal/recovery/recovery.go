@@ -1,0 +1,21 @@
+// Package recovery turns a panic into an error, so that one tenant's input cannot end the process for all.
+package recovery
+
+import (
+	"context"
+	"fmt"
+	"runtime/debug"
+
+	"github.com/go-logr/logr"
+)
+
+// Do calls work. It is for goroutines that controller-runtime did not start, and so does not guard.
+func Do(ctx context.Context, work func() error) (err error) {
+	defer func() {
+		if cause := recover(); cause != nil {
+			err = fmt.Errorf("internal error: %v", cause)
+			logr.FromContextOrDiscard(ctx).Error(err, "a run panicked", "stack", string(debug.Stack()))
+		}
+	}()
+	return work()
+}

@@ -1,0 +1,156 @@
+// Package run brings one version of one automation up to date, once. It writes nothing to the cluster.
+package run
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/fluxcd/pkg/apis/acl"
+	sourcev1 "github.com/fluxcd/source-controller/api/v1"
+	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/imageautomationcontroller/image-automation-controller/api/v1alpha2"
+	"github.com/imageautomationcontroller/image-automation-controller/internal/cluster/inputs"
+	"github.com/imageautomationcontroller/image-automation-controller/internal/git/gitauth"
+	"github.com/imageautomationcontroller/image-automation-controller/internal/plan"
+	"github.com/imageautomationcontroller/image-automation-controller/internal/publish"
+	"github.com/imageautomationcontroller/image-automation-controller/internal/pullrequest"
+	"github.com/imageautomationcontroller/image-automation-controller/internal/recovery"
+	"github.com/imageautomationcontroller/image-automation-controller/pkg/policyselect"
+)
+
+// Runner is what all runs share. It is safe for concurrent use.
+type Runner struct {
+	Credentials *gitauth.Resolver
+	Publisher   *publish.Publisher
+	Gates       plan.Gates
+	// IsCurrent reports whether this version of an automation is known to be its latest.
+	IsCurrent func(*v1alpha2.ImageUpdateAutomation) bool
+}
+
+// Request is all that one run starts from.
+type Request struct {
+	// Inputs has the automation and its source.
+	Inputs *inputs.View
+	// SkipSyncing goes on without the policies that are still syncing.
+	SkipSyncing bool
+	// Git and PullRequests are from the last Outcome.
+	Git          publish.Memory
+	PullRequests pullrequest.Memory
+}
+
+// Outcome is the facts of a run, from which its status, events and metrics follow.
+type Outcome struct {
+	Began time.Time
+	publish.Result
+	PullRequests pullrequest.Memory
+	// Failure is nil if the run succeeded or was interrupted.
+	Failure *Failure
+	// Interrupted is set if the run was cancelled, lost consent, or needs a policy that is still syncing.
+	// Only its pushes and pull requests count then, and another run must follow.
+	Interrupted bool
+}
+
+// Run carries out a request.
+func (r *Runner) Run(ctx context.Context, request Request) Outcome {
+	outcome := Outcome{Began: time.Now(), Result: publish.Result{Inputs: request.Inputs, Memory: request.Git}, PullRequests: request.PullRequests}
+	err := recovery.Do(ctx, func() (err error) {
+		outcome, err = r.steps(ctx, request, outcome)
+		return err
+	})
+	if outcome.Interrupted = isInterrupted(ctx, err); !outcome.Interrupted {
+		outcome.Failure = classify(err)
+	}
+	return outcome
+}
+
+// steps fills in the outcome as far as it gets.
+func (r *Runner) steps(ctx context.Context, request Request, outcome Outcome) (Outcome, error) {
+	source, err := usableSource(request.Inputs)
+	if err != nil {
+		if !request.Inputs.Source.Outage.Exists() {
+			// With no source, no policy is in use.
+			outcome.Inputs = request.Inputs.Next()
+		}
+		return outcome, err
+	}
+	spec, err := plan.Check(request.Inputs.Automation, source, r.Gates)
+	if err != nil {
+		return outcome, err
+	}
+	job, err := r.newJob(ctx, request, spec, source)
+	if err != nil {
+		return outcome, err
+	}
+	if spec.PullRequest == nil {
+		outcome.PullRequests = pullrequest.Memory{}
+		outcome.Result, err = r.Publisher.Publish(ctx, job)
+		return outcome, err
+	}
+	requests, err := pullrequest.NewSession(spec, job.Endpoint, r.Credentials, request.PullRequests)
+	if err != nil {
+		return outcome, err
+	}
+	outcome.Result, err = r.publishAndPropose(ctx, job, requests)
+	outcome.PullRequests = requests.Close()
+	return outcome, err
+}
+
+// publishAndPropose closes a request before it deletes the branch. Otherwise the forge would close the request,
+// which looks like a person's refusal.
+func (r *Runner) publishAndPropose(ctx context.Context, job publish.Job, requests *pullrequest.Session) (publish.Result, error) {
+	result, gitErr := r.Publisher.Publish(ctx, job)
+	if result.Branches == nil || isInterrupted(ctx, gitErr) {
+		return result, gitErr
+	}
+	closed, withdrawErr := requests.Withdraw(ctx, result.Obsolete)
+	if len(closed) > 0 {
+		job.Deletable, job.Inputs, job.Memory = closed, result.Inputs, result.Memory
+		var deleted publish.Result
+		deleted, gitErr = r.Publisher.Publish(ctx, job)
+		if result = result.Then(deleted); isInterrupted(ctx, gitErr) {
+			return result, gitErr
+		}
+	}
+	forgeErr := cmp.Or(withdrawErr, requests.Sync(ctx, result.Branches))
+	return result, errors.Join(gitErr, secretFailure(forgeErr, job.Spec.Automation.Namespace))
+}
+
+func isInterrupted(ctx context.Context, err error) bool {
+	return ctx.Err() != nil || errors.Is(err, publish.ErrSyncing) || errors.Is(err, publish.ErrNoConsent)
+}
+
+func usableSource(view *inputs.View) (*sourcev1.GitRepository, error) {
+	switch key, source := policyselect.SourceKey(view.Automation), view.Source; {
+	case view.Err != nil:
+		return nil, plan.BadSelector(view.Err)
+	case source.Outage.Exists():
+		return nil, &Failure{Reason: source.Outage.Reason(), Err: fmt.Errorf("cannot read GitRepository '%s': %s", key, source.Outage)}
+	case !source.Allowed:
+		return nil, &Failure{Reason: acl.AccessDeniedReason, Stalled: true, Err: errors.New(source.Message)}
+	case source.Object == nil:
+		return nil, &Failure{Reason: v1alpha2.SourceManagerFailedReason, Err: fmt.Errorf("referenced git repository does not exist: '%s'", key)}
+	}
+	return view.Source.Object, nil
+}
+
+// newJob reads the Secrets.
+func (r *Runner) newJob(ctx context.Context, request Request, spec *plan.Spec, source *sourcev1.GitRepository) (job publish.Job, err error) {
+	view := request.Inputs
+	job = publish.Job{
+		Spec: spec, Inputs: view, SkipSyncing: request.SkipSyncing, Memory: request.Git,
+		Consent: func(policies []types.NamespacedName) bool {
+			return r.IsCurrent(view.Automation) && view.StillAllows(policies)
+		},
+	}
+	ctx, cancel := context.WithTimeout(ctx, spec.Timeout)
+	defer cancel()
+	if job.Endpoint, err = r.Credentials.Endpoint(ctx, source); err != nil {
+		return job, secretFailure(err, source.Namespace)
+	}
+	job.Signer, err = r.Credentials.Signer(ctx, spec.Automation.Namespace, spec.Commit.SigningKey)
+	return job, secretFailure(err, spec.Automation.Namespace)
+}
