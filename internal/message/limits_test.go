@@ -50,7 +50,7 @@ var hostileTemplates = map[string]struct {
 	"printf reuse":       {wide + `{{ printf (repeat 9999 "%[1]s") $s }}`, errTooMuchMemory},
 	"doubling a string":  {`{{ $s := "a" }}` + forever + `{{ $s = print $s $s }}{{ end }}`, errTooMuchMemory},
 	"doubling a list":    {`{{ $l := list 1 }}` + forever + `{{ $l = concat $l $l }}{{ end }}`, errTooMuchMemory},
-	"escaping again":     {`{{ "\\"` + strings.Repeat(" | quote", 60) + ` }}`, errTooMuchWork},
+	"escaping again":     {`{{ "\\"` + strings.Repeat(" | quote", 60) + ` }}`, errTooMuchMemory},
 
 	"printed cycle":  {cycle + `{{ $d }}`, errNestedTooDeep},
 	"copied cycle":   {cycle + `{{ deepCopy $d }}`, errNestedTooDeep},
@@ -58,8 +58,8 @@ var hostileTemplates = map[string]struct {
 	"compared cycle": {cycle + `{{ eq $d $d }}`, errNestedTooDeep},
 	"cycle as a key": {cycle + `{{ dict $d 1 }}`, errNestedTooDeep},
 	"cycle by merge": {`{{ $d := dict }}{{ merge $d (dict "a" (list $d)) }}`, errNestedTooDeep},
-	"printed bomb":   {bomb + `{{ $l }}`, errTooMuchWork},
-	"copied bomb":    {bomb + `{{ deepCopy $l }}`, errTooMuchWork},
+	"printed bomb":   {bomb + `{{ $l }}`, errTooMuchMemory},
+	"copied bomb":    {bomb + `{{ deepCopy $l }}`, errTooMuchMemory},
 	"uniq":           {`{{ until 99999 | uniq }}`, errTooMuchWork},
 	"trimAll":        {wide + `{{ trimAll (print (repeat 99999 "é") "a") $s }}`, errTooMuchWork},
 	"exact decimals": {`{{ mulf` + strings.Repeat(" 1e308", 9000) + ` }}`, errTooMuchWork},
@@ -69,7 +69,7 @@ var hostileTemplates = map[string]struct {
 	"regexp replacement": {wide + `{{ regexReplaceAll "a" (trunc 9999 $s) $s }}`, errTooMuchMemory},
 	"folding ranges":     {`{{ regexMatch (print "(?i)" (repeat 200 "[B-\\x{1e942}]")) "a" }}`, errTooMuchWork},
 
-	"growing by methods": {`{{ $t := toDate "2006" "2024" }}{{ $s := "1" }}` + forever + `{{ $s = $t.Format (print $s "-1" $s) }}{{ end }}`, errTooMuchWork},
+	"growing by methods": {`{{ $t := toDate "2006" "2024" }}{{ $s := "1" }}` + forever + `{{ $s = $t.Format (print $s "-1" $s) }}{{ end }}`, errTooMuchMemory},
 	"merged time zone":   {`{{ $t := toDate "2006" "2024" }}{{ mergeOverwrite (dict "a" $t.Location) (dict "a" $t.UTC.Location) }}`, errMergedZone},
 }
 
