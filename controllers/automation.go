@@ -124,7 +124,7 @@ func (r *automationReconciler) reconcile(ctx context.Context, t *tracker, automa
 	return errors.Join(runErr, writeErr)
 }
 
-// reconcileSuspended lets go of all that the automation uses. Its status still loses what it may no longer show.
+// reconcileSuspended lets go of all that the automation uses. Policies that it may no longer use still leave its status.
 func (r *automationReconciler) reconcileSuspended(t *tracker, automation *v1alpha2.ImageUpdateAutomation) {
 	t.schedule = schedule{}
 	t.subscription.SetBusy(false)
@@ -167,6 +167,9 @@ func (r *automationReconciler) finishOnStop(ctx context.Context) error {
 				t.run.stop(runStopTime)
 			}
 			_ = r.collectRun(ctx, t) // A failure is in the status, and nothing will retry it here.
+			if t.git.HasPendingRefspec() {
+				t.report.showUnfinished()
+			}
 			if err := r.writeReport(ctx, t); err != nil {
 				ctrl.LoggerFrom(ctx).Error(err, "stopping with a status unwritten", "automation", t.key)
 			}

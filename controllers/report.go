@@ -117,6 +117,14 @@ func (r *report) showProgress(generation int64, now time.Time) {
 	}
 }
 
+// showUnfinished keeps the next process from taking lastPushCommit for that of a run that ended well.
+func (r *report) showUnfinished() {
+	if apimeta.IsStatusConditionTrue(r.status.Conditions, meta.ReadyCondition) {
+		setProgressing(&r.status, r.status.ObservedGeneration)
+		r.unwritten = true
+	}
+}
+
 func (r *report) suspend(view *inputs.View) {
 	r.unwritten, r.progressAt = setSuspended(&r.status, view) || r.unwritten, time.Time{}
 }
@@ -167,6 +175,8 @@ func (r *automationReconciler) writeStatus(ctx context.Context, t *tracker) erro
 	}
 	ctx, cancel := context.WithTimeout(ctx, apiTimeout)
 	defer cancel()
-	target := &v1alpha2.ImageUpdateAutomation{ObjectMeta: metav1.ObjectMeta{Namespace: t.key.Namespace, Name: t.key.Name}}
+	// Asking for the metadata alone keeps the server from sending the status back.
+	target := &metav1.PartialObjectMetadata{ObjectMeta: metav1.ObjectMeta{Namespace: t.key.Namespace, Name: t.key.Name}}
+	target.SetGroupVersionKind(v1alpha2.AutomationGroupVersion.WithKind(v1alpha2.ImageUpdateAutomationKind))
 	return r.client.Status().Patch(ctx, target, client.RawPatch(types.JSONPatchType, fmt.Appendf(nil, "[%s,%s]", guard, change)))
 }

@@ -18,6 +18,8 @@ const (
 	minInterval = time.Second
 	// syncPatience is how long a run is put off for inputs that are syncing, before it goes on without them.
 	syncPatience = 30 * time.Second
+	// mergeQueuePoll is when to try again to move a branch that is in the forge's merge queue.
+	mergeQueuePoll = time.Minute
 	// maxSeenCommits covers the commits by which source-controller may lag behind.
 	maxSeenCommits = 64
 )
@@ -43,6 +45,8 @@ type schedule struct {
 	dueAt time.Time
 	// hasNewPolicy holds from the reading that found one until a run has ended.
 	hasNewPolicy bool
+	// readFiles is unset if the last run failed before that. A new policy would not help, so it waits for the retry.
+	readFiles bool
 	// waitingSince is set while a run that is due is put off for inputs that are syncing.
 	waitingSince time.Time
 	// changedAt is when the oldest input changed that no run has dealt with yet.
@@ -55,19 +59,19 @@ func requestToken(automation *v1alpha2.ImageUpdateAutomation) string {
 	return token
 }
 
-// trigger compares a reading with what the last run saw. wokenAt is when an input changed, and may be nil.
-func (s *schedule) trigger(reading cluster.Reading, wokenAt *time.Time, now time.Time) trigger {
+// trigger compares a reading with what the last run saw.
+func (s *schedule) trigger(reading cluster.Reading, now time.Time) trigger {
 	s.hasNewPolicy = s.hasNewPolicy || reading.NewPolicy
 	inputChanged := s.inputs != nil && reading.Outdates(s.inputs)
-	if inputChanged && wokenAt != nil {
-		s.changedAt = earliest(s.changedAt, *wokenAt)
+	if inputChanged {
+		s.changedAt = earliest(s.changedAt, reading.ChangedAt)
 	}
 	found := notDue
 	switch {
 	case s.inputs == nil, inputChanged, s.isNewVersion(reading.Automation), s.isNewRevision(reading.Source.Revision()),
 		!s.dueAt.IsZero() && !now.Before(s.dueAt):
 		found = regular
-	case s.hasNewPolicy:
+	case s.hasNewPolicy && s.readFiles:
 		found = newPolicy
 	}
 	if found == notDue {
@@ -99,9 +103,9 @@ func (s *schedule) putsOff(reading cluster.Reading, now time.Time) bool {
 	return !s.waitingSince.IsZero()
 }
 
-// ended takes in any run. If that pushed a change whose time is known, it returns how long the release took.
-func (s *schedule) ended(outcome run.Outcome, now time.Time) (took time.Duration, released bool) {
-	s.inputs, s.hasNewPolicy = outcome.Inputs, false
+// recordRun saves a run's inputs, also if it was interrupted. If it pushed a change whose time is known, it returns how long the release took.
+func (s *schedule) recordRun(outcome run.Outcome, now time.Time) (took time.Duration, released bool) {
+	s.inputs, s.hasNewPolicy, s.readFiles = outcome.Inputs, false, outcome.Plan != nil
 	if outcome.Interrupted {
 		s.dueAt = now
 	}
@@ -111,8 +115,8 @@ func (s *schedule) ended(outcome run.Outcome, now time.Time) (took time.Duration
 	return took, released
 }
 
-// reported sets the time of the next run. retryIn is 0 unless the run failed and is to be retried.
-func (s *schedule) reported(outcome run.Outcome, retryIn time.Duration, now time.Time) {
+// scheduleNext sets the time of the next run. retryIn is 0 unless the run failed and is to be retried.
+func (s *schedule) scheduleNext(outcome run.Outcome, retryIn time.Duration, now time.Time) {
 	s.dueAt = time.Time{}
 	// In Flux, an interval of zero means "only on changes".
 	if interval := outcome.Inputs.Automation.Spec.Interval.Duration; interval > 0 {
@@ -122,6 +126,9 @@ func (s *schedule) reported(outcome run.Outcome, retryIn time.Duration, now time
 		s.dueAt = earliest(s.dueAt, now.Add(retryIn))
 	} else {
 		s.changedAt = time.Time{}
+	}
+	if outcome.Queued {
+		s.dueAt = earliest(s.dueAt, now.Add(mergeQueuePoll))
 	}
 	if outcome.Revision == "" {
 		return

@@ -10,8 +10,8 @@ import (
 
 func scheduleAfter(outcome run.Outcome, retryIn time.Duration) *schedule {
 	s := &schedule{}
-	s.ended(outcome, noon)
-	s.reported(outcome, retryIn, noon)
+	s.recordRun(outcome, noon)
+	s.scheduleNext(outcome, retryIn, noon)
 	return s
 }
 
@@ -44,7 +44,7 @@ func TestWhatStartsARun(t *testing.T) {
 			}
 			reading := w.read(s.inputs)
 			reading.NewPolicy = test.newPolicy
-			expect(t, "the trigger", s.trigger(reading, nil, noon.Add(test.later)), test.want)
+			expect(t, "the trigger", s.trigger(reading, noon.Add(test.later)), test.want)
 		})
 	}
 }
@@ -53,7 +53,7 @@ func TestRevisionStartsOneRunEvenIfThatSeesAnotherCommit(t *testing.T) {
 	w := newWorld(t)
 	w.revision = "other@sha1:cc"
 	s := scheduleAfter(w.idle(), 0)
-	expect(t, "the trigger", s.trigger(w.read(s.inputs), nil, noon), notDue)
+	expect(t, "the trigger", s.trigger(w.read(s.inputs), noon), notDue)
 }
 
 func TestNextRunIsAtTheRetryOrTheInterval(t *testing.T) {
@@ -79,10 +79,10 @@ func TestInterruptedRunIsRepeatedOnceItsInputsAreKnownOrPatienceEnds(t *testing.
 	w.outage.Cause = inputs.Syncing
 	outcome, s := w.idle(), &schedule{}
 	outcome.Interrupted = true
-	s.ended(outcome, noon)
+	s.recordRun(outcome, noon)
 
 	syncing := w.read(s.inputs)
-	expect(t, "the trigger", s.trigger(syncing, nil, noon), regular)
+	expect(t, "the trigger", s.trigger(syncing, noon), regular)
 	expect(t, "put off at first", s.putsOff(syncing, noon), true)
 	expect(t, "the next look", s.next(noon), noon.Add(syncPatience))
 	known := *s
@@ -95,10 +95,26 @@ func TestReleaseIsTimedFromTheChangeAcrossFailedRuns(t *testing.T) {
 	w := newWorld(t)
 	s := scheduleAfter(w.idle(), 0)
 	w.tag = "3.0.0"
-	s.trigger(w.read(s.inputs), new(noon.Add(-time.Minute)), noon)
-	s.ended(w.idle(), noon)
-	s.reported(w.idle(), time.Second, noon)
-	took, released := s.ended(w.pushed(), noon)
+	reading := w.read(s.inputs)
+	reading.ChangedAt = noon.Add(-time.Minute)
+	s.trigger(reading, noon)
+	s.recordRun(w.idle(), noon)
+	s.scheduleNext(w.idle(), time.Second, noon)
+	took, released := s.recordRun(w.pushed(), noon)
 	expect(t, "released", released, true)
 	expect(t, "the time", took, time.Minute)
+}
+
+func TestNewPolicyDoesNotHurryARunThatCannotReadTheFiles(t *testing.T) {
+	w := newWorld(t)
+	s := scheduleAfter(w.failing(false), time.Minute)
+	reading := w.read(s.inputs)
+	reading.NewPolicy = true
+	expect(t, "the trigger", s.trigger(reading, noon), notDue)
+}
+
+func TestBranchInAMergeQueueIsTriedAgainSoon(t *testing.T) {
+	outcome := newWorld(t).idle()
+	outcome.Queued = true
+	expect(t, "the next run", scheduleAfter(outcome, 0).next(noon), noon.Add(mergeQueuePoll))
 }

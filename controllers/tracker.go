@@ -3,7 +3,6 @@ package controllers
 import (
 	"context"
 	"sync"
-	"sync/atomic"
 	"time"
 
 	"github.com/fluxcd/pkg/apis/meta"
@@ -28,8 +27,6 @@ type tracker struct {
 	key          types.NamespacedName
 	uid          types.UID
 	subscription *cluster.Subscription
-	// wokenAt is when an input first changed since they were last read.
-	wokenAt atomic.Pointer[time.Time]
 
 	// mu guards all that follows. Only a stop of the process competes with Reconcile for it.
 	mu       sync.Mutex
@@ -65,10 +62,7 @@ func (r *automationReconciler) track(automation *v1alpha2.ImageUpdateAutomation)
 	if apimeta.IsStatusConditionTrue(automation.Status.Conditions, meta.ReadyCondition) {
 		t.git = publish.NewMemory(plumbing.NewHash(automation.Status.LastPushCommit))
 	}
-	t.subscription = r.cache.Subscribe(func() {
-		t.wokenAt.CompareAndSwap(nil, new(time.Now()))
-		r.requeuer.now(key)
-	})
+	t.subscription = r.cache.Subscribe(func() { r.requeuer.now(key) })
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	r.trackers[key] = t
@@ -103,9 +97,9 @@ func (r *automationReconciler) startRunIfDue(t *tracker, automation *v1alpha2.Im
 		// After a restart, the status says which policies to wait for.
 		expected = t.report.observedPolicies(automation.Namespace)
 	}
-	now, wokenAt := time.Now(), t.wokenAt.Swap(nil)
+	now := time.Now()
 	reading := t.subscription.Read(automation, t.schedule.inputs, expected)
-	trigger := t.schedule.trigger(reading, wokenAt, now)
+	trigger := t.schedule.trigger(reading, now)
 	if t.subscription.SetBusy(trigger != notDue); trigger == notDue {
 		return
 	}
@@ -160,7 +154,7 @@ func (r *automationReconciler) collectRun(ctx context.Context, t *tracker) error
 	for _, push := range outcome.Pushes {
 		log.Info(notify.PushSummary(push, push.Last()), "commits", len(push.Commits))
 	}
-	if took, released := t.schedule.ended(outcome, time.Now()); released {
+	if took, released := t.schedule.recordRun(outcome, time.Now()); released {
 		r.metrics.Released(took)
 	}
 	if outcome.Interrupted {
@@ -182,7 +176,7 @@ func (r *automationReconciler) collectRun(ctx context.Context, t *tracker) error
 	} else {
 		r.backoff.Forget(request)
 	}
-	t.schedule.reported(outcome, retryIn, time.Now())
+	t.schedule.scheduleNext(outcome, retryIn, time.Now())
 	if failure.IsRetried() {
 		return failure
 	}

@@ -159,6 +159,7 @@ const (
 // +kubebuilder:validation:XValidation:rule="!has(self.pullRequest) || (has(self.branch) && size(self.branch) > 0)",message="pullRequest needs push.branch"
 // +kubebuilder:validation:XValidation:rule="!has(self.pullRequest) || !has(self.strategy) || self.strategy == 'Rebuild'",message="pullRequest implies strategy: Rebuild, so it cannot go with Append"
 // +kubebuilder:validation:XValidation:rule="!has(self.refspec) || size(self.refspec) == 0 || !has(self.branch) || !(self.branch.contains('{namespace}') || self.branch.contains('{policy}'))",message="refspec cannot go with a placeholder in push.branch"
+// +kubebuilder:validation:XValidation:rule="!has(self.refspecOnly) || !self.refspecOnly || (has(self.refspec) && size(self.refspec) > 0 && !has(self.strategy) && !has(self.pullRequest))",message="refspecOnly needs a refspec, and cannot go with strategy or pullRequest"
 type PushSpec struct {
 	// Branch receives the commits, and is made from the checkout ref where it is missing.
 	// {namespace} and {policy} give each namespace or policy a branch of its own.
@@ -168,6 +169,11 @@ type PushSpec struct {
 	// Refspec is pushed after the branch, such as HEAD:refs/for/main.
 	// +optional
 	Refspec string `json:"refspec,omitempty"`
+
+	// RefspecOnly makes the commits on the checkout ref, and pushes them to the refspec and to no branch.
+	// Gerrit needs it, since it opens no change for a commit that a branch has.
+	// +optional
+	RefspecOnly bool `json:"refspecOnly,omitempty"`
 
 	// Options are sent to the server as push options, each as key=value.
 	// +optional

@@ -86,7 +86,7 @@ func (c *explainCommand) print(report explain.Report) {
 	if len(report.Automations) == 0 {
 		fmt.Fprintln(out, "\nThere is no ImageUpdateAutomation that you may see.")
 	}
-	// Next to one that matters, the automations of other teams get a line each.
+	// If any automation is related to the policy, each unrelated one gets only a line.
 	brief := slices.ContainsFunc(report.Automations, func(a explain.Automation) bool { return !a.Unrelated() })
 	var unrelated []explain.Automation
 	for _, automation := range report.Automations {

@@ -59,7 +59,7 @@ func NewCache(ctx context.Context, config *rest.Config, live client.Writer, opti
 		}),
 		Grants: watchset.NewKind(set, watchset.Config[v1alpha2.ImageAutomationGrant]{
 			Resource: inputs.Grants, Scope: options.Scope,
-			Trim: func(grant *v1alpha2.ImageAutomationGrant) { trimMeta(&grant.ObjectMeta) },
+			Trim: func(grant *v1alpha2.ImageAutomationGrant) { trimMeta(&grant.ObjectMeta) }, Same: sameConsent,
 		}),
 		policies: watchset.NewKind(set, watchset.Config[reflectorv1.ImagePolicy]{Resource: inputs.Policies, Scope: options.Scope, Trim: trimPolicy}),
 		sources:  watchset.NewKind(set, watchset.Config[sourcev1.GitRepository]{Resource: inputs.Sources, Scope: options.Scope, Trim: trimSource}),
@@ -84,6 +84,11 @@ func (c *Cache) IsCurrent(automation *v1alpha2.ImageUpdateAutomation) bool {
 // Stats counts the watches of each kind.
 func (c *Cache) Stats() []watchset.Stats {
 	return []watchset.Stats{c.Automations.Stats(), c.Grants.Stats(), c.policies.Stats(), c.sources.Stats(), c.namespaces.Stats()}
+}
+
+// sameConsent holds for a write of a grant's status.
+func sameConsent(before, after *v1alpha2.ImageAutomationGrant) bool {
+	return before.UID == after.UID && before.Generation == after.Generation && before.DeletionTimestamp.Equal(after.DeletionTimestamp)
 }
 
 func trimPolicy(policy *reflectorv1.ImagePolicy) {

@@ -39,7 +39,7 @@ func (c *Cache) onPolicy(before, after *reflectorv1.ImagePolicy) {
 }
 
 func (c *Cache) onGrant(before, after *v1alpha2.ImageAutomationGrant) {
-	if after != nil && (before == nil || before.UID != after.UID || before.Generation != after.Generation) {
+	if after != nil && (before == nil || !sameConsent(before, after)) {
 		policies, _ := c.policies.List(nil, after.Namespace)
 		c.offer(after.Namespace, policies, after.Name)
 	}

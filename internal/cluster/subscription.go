@@ -4,6 +4,7 @@ import (
 	"maps"
 	"sync"
 	"sync/atomic"
+	"time"
 
 	reflectorv1 "github.com/fluxcd/image-reflector-controller/api/v1"
 	sourcev1 "github.com/fluxcd/source-controller/api/v1"
@@ -26,11 +27,49 @@ type Subscription struct {
 
 	mu         sync.Mutex
 	candidates map[candidate]bool
+	// version counts changes. policyVersions has that of each policy's last, since otherVersion.
+	// That is the last change that may have altered any answer, or that has been forgotten.
+	version, otherVersion uint64
+	policyVersions        map[types.NamespacedName]uint64
+	// changedAt is the time of the first change since the last reading.
+	changedAt time.Time
 }
 
 // Subscribe returns a subscription that has read nothing yet. Wake must not block.
 func (c *Cache) Subscribe(wake func()) *Subscription {
-	return &Subscription{cache: c, subscriber: watchset.NewSubscriber(wake), wake: wake}
+	s := &Subscription{cache: c, wake: wake, policyVersions: map[types.NamespacedName]uint64{}}
+	s.subscriber = watchset.NewSubscriber(s.onChange)
+	return s
+}
+
+func (s *Subscription) onChange(change watchset.Change) {
+	s.mu.Lock()
+	switch s.version++; change.Resource {
+	case inputs.Policies:
+		s.policyVersions[change.Key] = s.version
+	case inputs.Sources:
+		// Each view reads its source afresh.
+	default:
+		s.otherVersion = s.version
+	}
+	if s.changedAt.IsZero() {
+		s.changedAt = time.Now()
+	}
+	s.mu.Unlock()
+	s.wake()
+}
+
+// ChangesSince makes it an inputs.Journal. It forgets what came before that version.
+func (s *Subscription) ChangesSince(version uint64) inputs.Changes {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	maps.DeleteFunc(s.policyVersions, func(_ types.NamespacedName, changed uint64) bool { return changed <= version })
+	s.otherVersion = max(s.otherVersion, version)
+	changes := inputs.Changes{Version: s.version, All: s.otherVersion > version, Policies: map[types.NamespacedName]bool{}}
+	for key := range s.policyVersions {
+		changes.Policies[key] = true
+	}
+	return changes
 }
 
 // Reading is what an automation may see now.
@@ -40,22 +79,28 @@ type Reading struct {
 	Syncing bool
 	// NewPolicy is set if a usable policy that no known marker names has appeared or changed since the last reading.
 	NewPolicy bool
+	// ChangedAt is when an input first changed since the last reading. It may be zero.
+	ChangedAt time.Time
 }
 
-// Read gathers the source, the policies of an earlier view, which may be nil, and some more.
+// Read reads the source, the policies of the last run's view, which may be nil, and the policies in more.
 // It ends the watches that only earlier reads needed, so no run may be under way.
 func (s *Subscription) Read(automation *v1alpha2.ImageUpdateAutomation, earlier *inputs.View, more []types.NamespacedName) (reading Reading) {
-	s.subscriber.Renew(func() {
+	s.mu.Lock()
+	reading.ChangedAt, s.changedAt = s.changedAt, time.Time{}
+	s.mu.Unlock()
+	s.subscriber.Renew(func() bool {
 		reading.View = inputs.Gather(automation, s, s.cache.access, earlier)
 		for _, key := range more {
 			reading.Policy(key)
 		}
 		if automation.Spec.Suspend || reading.Err != nil {
 			s.cache.listeners.remove(s)
-			return
+			return true
 		}
 		reading.Syncing = s.listen(automation) || reading.View.Syncing()
 		reading.NewPolicy = s.judgeCandidates(reading.View)
+		return reading.ReadAll()
 	})
 	return reading
 }
@@ -87,7 +132,7 @@ func (s *Subscription) judgeCandidates(view *inputs.View) (usable bool) {
 	s.candidates = nil
 	s.mu.Unlock()
 	maps.DeleteFunc(candidates, func(c candidate, _ bool) bool {
-		policy := view.Unnamed(c.policy)
+		policy := view.Unreferenced(c.policy)
 		usable = usable || c.concerns(policy)
 		return !policy.Syncing()
 	})
@@ -102,7 +147,7 @@ func (s *Subscription) SetBusy(busy bool) { s.busy.Store(busy) }
 
 // Busy and Wake make it an accessreview.Waiter.
 func (s *Subscription) Busy() bool { return s.busy.Load() }
-func (s *Subscription) Wake()      { s.wake() }
+func (s *Subscription) Wake()      { s.onChange(watchset.Change{}) }
 
 // Close ends the subscription for good.
 func (s *Subscription) Close() {

@@ -39,7 +39,7 @@ func Parse(text string) (*Template, error) {
 }
 
 // Render returns the message for a commit: the template's output, byte for
-// byte, or the default message if that is blank. Any error but ErrUnavailable is
+// byte apart from reserved trailers, or the default message if that is blank. Any error but ErrUnavailable is
 // a fault of the template, and names the limit if it passed one.
 //
 // The template runs in a child process, so the program must call RunIfChild.
@@ -58,7 +58,7 @@ func (t *Template) Render(c Commit) (string, error) {
 		// Flux commits a blank message, so a refusal would stop automations that work there.
 		return defaultMessage(c), nil
 	}
-	return text, nil
+	return defuseReserved(text), nil
 }
 
 // shorten cuts the middle out of a long error, since its place comes first and its cause last.

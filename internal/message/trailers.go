@@ -1,6 +1,7 @@
 package message
 
 import (
+	"regexp"
 	"slices"
 	"strings"
 
@@ -11,7 +12,29 @@ const (
 	automationKey = "Image-Automation"
 	policyKey     = "Image-Policy"
 	grantKey      = "Image-Grant"
+
+	// RebuildKey and RefspecKey name the trailers that the controller trusts to be its own. No template can write them.
+	RebuildKey = "Image-Automation-Rebuild"
+	RefspecKey = "Image-Automation-Refspec"
 )
+
+var reservedTrailer = regexp.MustCompile(`(?im)^[ \t\r]*(` + RebuildKey + "|" + RefspecKey + `)[ \t]*:`)
+
+// defuseReserved renames the reserved trailers in a template's output.
+func defuseReserved(text string) string {
+	return reservedTrailer.ReplaceAllString(text, "Not-$1:")
+}
+
+// Trailer returns the value of the last trailer that git reads with this key, or "".
+func Trailer(message, key string) (value string) {
+	text, _ := splitIgnoredTail(message)
+	for _, t := range parseTrailers(lastParagraph(text)) {
+		if t.key == key {
+			value = t.value
+		}
+	}
+	return value
+}
 
 // HasAutomationTrailer reports whether git reads an Image-Automation trailer
 // with exactly this automation's name in the commit message.
@@ -24,12 +47,17 @@ func HasAutomationTrailer(message string, automation types.NamespacedName) bool 
 }
 
 // WithAutomationTrailer adds the Image-Automation trailer to a commit message
-// that lacks it. It joins a block of trailers that is there already, since
-// those would stop being trailers if a paragraph followed them.
+// that lacks it.
 func WithAutomationTrailer(message string, automation types.NamespacedName) string {
 	if HasAutomationTrailer(message, automation) {
 		return message
 	}
+	return WithTrailer(message, automationKey, asText(automation.String()))
+}
+
+// WithTrailer adds a trailer, whose value is one line. It joins a block of trailers that is there
+// already, since those would stop being trailers if a paragraph followed them.
+func WithTrailer(message, key, value string) string {
 	text, tail := splitIgnoredTail(message)
 	separator := "\n\n"
 	switch {
@@ -39,7 +67,7 @@ func WithAutomationTrailer(message string, automation types.NamespacedName) stri
 	case len(parseTrailers(lastParagraph(text))) > 0:
 		separator = "\n"
 	}
-	return text + separator + trailerLine(automationKey, automation) + tail
+	return text + separator + key + ": " + value + "\n" + tail
 }
 
 // trailerBlock returns the default message's trailers, each on its own line.

@@ -57,20 +57,23 @@ func Pushed(automation *v1alpha2.ImageUpdateAutomation, push publish.Push, view 
 	}
 	events := []Event{newEvent(automationSubject(automation), corev1.EventTypeNormal, meta.SucceededReason, actionPush, strings.Join(lines, "\n"))}
 	for _, commit := range push.Commits {
-		events = append(events, ownerEvents(client.ObjectKeyFromObject(automation), push.Branch, commit, view)...)
+		events = append(events, ownerEvents(client.ObjectKeyFromObject(automation), push, commit, view)...)
 	}
 	return events
 }
 
 // ownerEvents gives each policy that was used by grant an event with its own changes and no others.
-func ownerEvents(automation types.NamespacedName, branch string, commit publish.Commit, view *inputs.View) (events []Event) {
+func ownerEvents(automation types.NamespacedName, push publish.Push, commit publish.Commit, view *inputs.View) (events []Event) {
 	changes := map[types.NamespacedName][]string{}
 	for _, change := range commit.Changes {
 		if change.Grant != "" {
 			changes[change.Policy] = append(changes[change.Policy], fmt.Sprintf("%q: %q -> %q", change.File, change.OldValue, change.NewValue))
 		}
 	}
-	summary := fmt.Sprintf("%s '%s' %s\n", v1alpha2.ImageUpdateAutomationKind, automation, PushSummary(publish.Push{Branch: branch}, commit))
+	if push.Branch != "" {
+		push.Refspec = ""
+	}
+	summary := fmt.Sprintf("%s '%s' %s\n", v1alpha2.ImageUpdateAutomationKind, automation, PushSummary(push, commit))
 	for key, lines := range changes {
 		if policy := view.Policy(key).Object; policy != nil {
 			subject := &reflectorv1.ImagePolicy{ObjectMeta: subjectMeta(policy)}
@@ -82,6 +85,9 @@ func ownerEvents(automation types.NamespacedName, branch string, commit publish.
 
 // PushSummary is one line about a commit of a push.
 func PushSummary(push publish.Push, commit publish.Commit) string {
+	if push.Branch == "" {
+		return fmt.Sprintf("pushed commit '%.7s' to refspecs '%s'", commit.Hash.String(), push.Refspec)
+	}
 	summary := fmt.Sprintf("pushed commit '%.7s' to branch '%s'", commit.Hash.String(), push.Branch)
 	if push.Refspec != "" {
 		summary += fmt.Sprintf(" and refspecs '%s'", push.Refspec)

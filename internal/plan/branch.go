@@ -3,7 +3,6 @@ package plan
 import (
 	"cmp"
 	"fmt"
-	"iter"
 	"maps"
 	"slices"
 	"strings"
@@ -20,8 +19,8 @@ type Branch struct {
 	// owner is the part of a policy's key that went into the name.
 	owner  types.NamespacedName
 	groups map[types.NamespacedName]*Group
-	// used and undecided are the branch's policies that have an image, and those that may have one.
-	used, undecided map[types.NamespacedName]bool
+	// undecided has the branch's policies whose image cannot be told now.
+	undecided map[types.NamespacedName]bool
 }
 
 func (s *Spec) branchFor(plan *Plan, policy types.NamespacedName) (*Branch, error) {
@@ -38,7 +37,7 @@ func (s *Spec) branchFor(plan *Plan, policy types.NamespacedName) (*Branch, erro
 	}
 	plan.Branches[name] = &Branch{
 		Name: name, owner: owner, groups: map[types.NamespacedName]*Group{},
-		used: map[types.NamespacedName]bool{}, undecided: map[types.NamespacedName]bool{},
+		undecided: map[types.NamespacedName]bool{},
 	}
 	return plan.Branches[name], nil
 }
@@ -57,11 +56,6 @@ func (b *Branch) Groups() []*Group {
 		groups = append(groups, b.groups[key])
 	}
 	return groups
-}
-
-// Used yields the branch's usable policies, with a change or without, in no order.
-func (b *Branch) Used() iter.Seq[types.NamespacedName] {
-	return maps.Keys(b.used)
 }
 
 // Undecided lists the branch's policies that may have an image which cannot be told now, by name.

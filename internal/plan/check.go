@@ -80,6 +80,8 @@ func BadSelector(err error) error {
 
 func (s *Spec) chooseStrategy(gates Gates, borrowed bool) Strategy {
 	switch push := s.Target.Push; {
+	case push.RefspecOnly:
+		return RefspecOnly
 	case push.Strategy == v1alpha2.PushStrategyRebuild || push.PullRequest != nil:
 		return Rebuild
 	case push.Strategy == "" && !gates.AllBranchReferences && gates.ForcePushBranch && !s.IsSourceBranch(push.Branch) && !borrowed:
@@ -103,7 +105,7 @@ func (s *Spec) checkBranch() error {
 		return misconfigured("the push branch %q is not a valid branch name", pattern)
 	case pattern != s.Target.Checkout.Branch && placeholder.MatchString(example):
 		return misconfigured("spec.git.push.branch has a placeholder other than %s and %s", v1alpha2.NamespacePlaceholder, v1alpha2.PolicyPlaceholder)
-	case s.Strategy != Append && s.IsSourceBranch(pattern):
+	case (s.Strategy == Rebuild || s.Strategy == RebuildAsFlux) && s.IsSourceBranch(pattern):
 		return misconfigured("spec.git.push.branch %q is the checkout's or the source's own branch, which is never rebuilt", pattern)
 	}
 	return nil

@@ -1,7 +1,10 @@
 package plan
 
 import (
+	"iter"
 	"slices"
+
+	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/imageautomationcontroller/image-automation-controller/api/v1alpha2"
 	"github.com/imageautomationcontroller/image-automation-controller/pkg/update"
@@ -26,6 +29,17 @@ func (g *Group) Files() []string {
 		files = append(files, e.file)
 	}
 	return slices.Compact(files)
+}
+
+// Policies yields the policy of each edit.
+func (g *Group) Policies() iter.Seq[types.NamespacedName] {
+	return func(yield func(types.NamespacedName) bool) {
+		for _, e := range g.edits {
+			if !yield(e.marker.Policy) {
+				return
+			}
+		}
+	}
 }
 
 // Workspace holds the files that groups are applied to, one group after another.

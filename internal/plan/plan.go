@@ -131,7 +131,7 @@ func (s *Spec) planMarker(plan *Plan, at site, policy inputs.Policy) {
 		plan.report(at.file, at.marker, v1alpha2.BranchNotAllowedReason, err.Error())
 		return
 	}
-	plan.Used[key], branch.used[key] = policy.Image, true
+	plan.Used[key] = policy.Image
 	if value != at.marker.Value {
 		branch.add(s.groupKey(key), edit{site: at, value: value, image: policy.Image, grants: policy.Grants})
 	}

@@ -20,6 +20,9 @@ type Mapping struct {
 // mapRefspec applies the refspec to the branches that a clone would have: the push branch, which is HEAD, and the checkout's.
 func mapRefspec(target policyselect.Target, gates Gates) (mappings []Mapping, err error) {
 	spec := config.RefSpec(target.Push.Refspec)
+	if push := target.Push; push.RefspecOnly && (spec == "" || push.Strategy != "" || push.PullRequest != nil) {
+		return nil, misconfigured("spec.git.push.refspecOnly needs a refspec, and cannot go with strategy or pullRequest")
+	}
 	if spec == "" {
 		return nil, nil
 	}
@@ -43,6 +46,9 @@ func mapRefspec(target policyselect.Target, gates Gates) (mappings []Mapping, er
 	}
 	if len(mappings) == 0 && hasCheckout(target) {
 		return nil, misconfigured("spec.git.push.refspec %q must start from HEAD or %s", spec, plumbing.NewBranchReferenceName(target.Push.Branch))
+	}
+	if target.Push.RefspecOnly && hasCheckout(target) && (len(mappings) > 1 || mappings[0].Branch != target.Push.Branch) {
+		return nil, misconfigured("with refspecOnly, spec.git.push.refspec %q must send HEAD to one ref, such as HEAD:refs/for/main", spec)
 	}
 	for _, mapping := range mappings {
 		if !strings.HasPrefix(mapping.To, "refs/") || plumbing.ReferenceName(mapping.To).Validate() != nil {

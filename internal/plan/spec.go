@@ -44,6 +44,8 @@ const (
 	// RebuildAsFlux is Rebuild for branches that Flux's controller may have made. Its commits have no
 	// trailer, and it never deletes.
 	RebuildAsFlux
+	// RefspecOnly makes the commits on the base, and pushes them to the one ref in Refspec and to no branch.
+	RefspecOnly
 )
 
 // Gates are the controller's feature gates that bear on a spec.

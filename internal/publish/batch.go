@@ -11,6 +11,7 @@ import (
 	"github.com/go-git/go-git/v5/plumbing"
 
 	"github.com/imageautomationcontroller/image-automation-controller/internal/git/gitstore"
+	"github.com/imageautomationcontroller/image-automation-controller/internal/git/gitwire"
 	"github.com/imageautomationcontroller/image-automation-controller/internal/plan"
 	"github.com/imageautomationcontroller/image-automation-controller/internal/recovery"
 )
@@ -23,12 +24,15 @@ const (
 // batch is one attempt by tasks that share their Git requests. It retries nothing.
 type batch struct {
 	publisher *Publisher
+	key       batchKey
 	client    *client
 	// tasks has those whose attempt has not ended yet.
 	tasks []*task
-	// spec is the first task's, for what canSharePush says that all have in common.
+	// spec is the first task's, for what all have in common.
 	spec *plan.Spec
 	turn *turn
+	// pushesAtListing is the turn's count of pushes from just before the refs were listed.
+	pushesAtListing int64
 
 	repo *gitstore.Repo
 	base checkout
@@ -37,38 +41,51 @@ type batch struct {
 	// updates is the push to make. byBranch finds a branch's part of it.
 	updates  []*refUpdate
 	byBranch map[string]*refUpdate
+	pushed   bool
 	// renderTime is how long the batch has waited for templates.
 	renderTime time.Duration
 }
 
 // runBatch sets each task's err.
 func (p *Publisher) runBatch(ctx context.Context, key batchKey, tasks []*task) {
-	b := &batch{publisher: p, client: key.client, tasks: tasks, spec: tasks[0].Spec, turn: &turn{held: make(chan struct{}, 1)}, byBranch: map[string]*refUpdate{}}
+	client := key.client
+	b := &batch{publisher: p, key: key, client: client, tasks: tasks, spec: tasks[0].Spec, turn: newTurn(), byBranch: map[string]*refUpdate{}}
 	if b.spec.Strategy == plan.Append {
-		b.turn = p.remotes.turnFor(key.client.remote, key.branch)
+		b.turn = p.remotes.turnFor(client.remote, key.branch)
 	}
-	release := p.hosts.lease(key.client.remote.key)
+	ctx, done := p.slots.evictable(ctx, key)
+	defer done()
 	err := recovery.Do(ctx, func() error { return b.run(ctx) })
-	release()
 	for _, t := range b.tasks {
 		t.end(err)
 	}
-	p.remotes.tidy(key.client.remote)
+	hung := false
+	for _, t := range tasks {
+		if t.err != nil && errors.Is(context.Cause(ctx), errEvicted) {
+			t.err = fmt.Errorf("gave up on '%s': %w", client.endpoint, errEvicted)
+		}
+		hung = hung || errors.Is(t.err, errEvicted) || errors.Is(t.failure.errorOr(t.err), gitwire.ErrTimeout)
+	}
+	client.hung.Store(hung)
+	client.answered.Store(b.repo != nil)
+	p.remotes.tidy(client.remote)
 }
 
 // run returns the error of all tasks that are still in the batch.
 func (b *batch) run(ctx context.Context) error {
-	closeRepo, err := b.open(ctx)
+	defer b.closeRepo()
+	if err := b.update(ctx); err != nil || len(b.tasks) == 0 {
+		return err
+	}
+	releaseTurn, outdated, err := b.takeTurn(ctx)
 	if err != nil {
-		b.each(func(t *task) error { return t.failure.errorOr(err) })
-		return nil
+		return err
 	}
-	defer closeRepo()
-	if b.each(func(t *task) error { return b.review(ctx, t) }); len(b.tasks) == 0 {
-		return nil
-	}
-	if err := b.fetch(ctx); err != nil {
-		return b.fetchFailed(ctx, err)
+	defer releaseTurn()
+	if outdated {
+		if err := b.update(ctx); err != nil {
+			return err
+		}
 	}
 	if b.each(func(t *task) error { return b.build(ctx, t) }); len(b.tasks) == 0 {
 		return nil
@@ -95,42 +112,43 @@ func (b *batch) each(step func(*task) error) {
 	b.tasks = rest
 }
 
-// end gives a failed cache one more attempt, since the store has dropped it and will fetch afresh.
+// end records how the attempt ended. The first ErrCache is retried, since the store has dropped it and will fetch afresh.
 func (t *task) end(err error) {
 	if t.err = err; errors.Is(err, gitstore.ErrCache) && !t.cacheFailed {
 		t.err, t.cacheFailed = errAgain, true
 	}
 }
 
-// open lists the refs, which proves the credentials, and only then takes the branch's turn.
-func (b *batch) open(ctx context.Context) (closeRepo func(), err error) {
-	key, prefixes, pushes := listingKey{b.client, b.spec.Timeout}, b.prefixes(), b.turn.pushes.Load()
-	session, err := b.publisher.openSession(ctx, key, prefixes)
-	if err != nil {
-		return nil, err
+// update lists the refs, learns from them what became of earlier attempts, and fetches what is new.
+func (b *batch) update(ctx context.Context) error {
+	if err := b.open(ctx); err != nil {
+		b.each(func(t *task) error { return t.failure.errorOr(err) })
+		return nil
 	}
-	b.client.remote.awaitingTurn.Add(int32(len(b.tasks)))
-	release, err := b.turn.take(ctx)
-	b.client.remote.awaitingTurn.Add(-int32(len(b.tasks)))
-	if err != nil {
-		session.Close()
-		return nil, err
+	if b.each(func(t *task) error { return b.checkLastAttempt(ctx, t) }); len(b.tasks) == 0 {
+		return nil
 	}
-	if b.turn.pushes.Load() != pushes {
-		session.Close()
-		session, err = b.publisher.openSession(ctx, key, prefixes)
+	if err := b.fetch(ctx); err != nil {
+		return b.fetchFailed(ctx, err)
 	}
+	return nil
+}
+
+// open lists the refs, which proves that the credentials may read the store.
+func (b *batch) open(ctx context.Context) error {
+	b.closeRepo()
+	b.pushesAtListing = b.turn.pushes.Load()
+	session, err := b.publisher.openSession(ctx, listingKey{b.client, b.spec.Timeout}, b.prefixes())
 	if err == nil {
 		b.repo, err = b.client.remote.store.Open(session)
 	}
-	if err != nil {
-		release()
-		return nil, err
-	}
-	return func() {
+	return err
+}
+
+func (b *batch) closeRepo() {
+	if b.repo != nil {
 		b.repo.Close()
-		release()
-	}, nil
+	}
 }
 
 // prefixes covers every ref that the batch reads.
@@ -182,12 +200,15 @@ func (b *batch) listBranches() (branches []string) {
 
 // build makes one task's commits, and adds them to the batch's push. If it fails, it adds none.
 func (b *batch) build(ctx context.Context, t *task) (err error) {
-	t.faults, t.templateFailed, t.result.Base = nil, false, b.base.commit
+	t.faults, t.templateFailed, t.result.Base, t.result.Queued = nil, false, b.base.commit, false
 	var changes []branchChange
-	if t.Spec.Strategy == plan.Append {
+	switch t.Spec.Strategy {
+	case plan.Append:
 		changes, err = b.buildAppended(t)
-	} else {
+	case plan.Rebuild, plan.RebuildAsFlux:
 		changes, err = b.buildRebuilt(ctx, t)
+	case plan.RefspecOnly:
+		return b.buildForRefspec(ctx, t)
 	}
 	if err != nil {
 		return err

@@ -8,6 +8,7 @@ import (
 
 	"github.com/imageautomationcontroller/image-automation-controller/api/v1alpha2"
 	"github.com/imageautomationcontroller/image-automation-controller/internal/git/gitstore"
+	"github.com/imageautomationcontroller/image-automation-controller/internal/message"
 	"github.com/imageautomationcontroller/image-automation-controller/internal/plan"
 )
 
@@ -40,12 +41,12 @@ func (b *batch) commit(t *task, branch branchPlan) (change branchChange, err err
 		}
 		commit := t.newCommit(written, text)
 		if len(branch.stamps) > 0 {
-			commit.ExtraHeaders = append(commit.ExtraHeaders, branch.stamps[i].header())
+			commit.Message = message.WithTrailer(commit.Message, message.RebuildKey, branch.stamps[i].String())
 		}
 		if err := change.draft.Commit(commit, t.Signer); err != nil {
 			return change, err
 		}
-		change.Commits = append(change.Commits, Commit{Hash: change.draft.Head(), Message: commit.Message, Changes: t.Spec.Describe(written).Changes})
+		change.Commits = append(change.Commits, Commit{Hash: change.draft.Head(), Message: text, Changes: t.Spec.Describe(written).Changes})
 	}
 	return change, nil
 }
@@ -69,8 +70,9 @@ func (b *batch) write(t *task, draft *gitstore.Draft, group *plan.Group, message
 func (t *task) newCommit(group *plan.Group, text string) object.Commit {
 	now := time.Now()
 	commit := object.Commit{Author: signature(t.Spec.Author(group), now), Committer: signature(t.Spec.Commit.Author, now), Message: text}
-	if len(t.Spec.Refspec) > 0 {
-		commit.ExtraHeaders = []object.ExtraHeader{t.refspecHeader()}
+	if len(t.Spec.Refspec) > 0 && t.Spec.Strategy != plan.RefspecOnly {
+		// After a restart this tells whose commit it is, since automations often share a committer.
+		commit.Message = message.WithTrailer(text, message.RefspecKey, t.Spec.Automation.String())
 	}
 	return commit
 }

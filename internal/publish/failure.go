@@ -10,8 +10,12 @@ import (
 	"github.com/imageautomationcontroller/image-automation-controller/internal/git/gitwire"
 )
 
-// lockWait is how long another writer may hold a ref's lock, during which the ref refuses pushes and has not moved.
-const lockWait = 100 * time.Millisecond
+const (
+	// lockWait is how long another writer may hold a ref's lock, during which the ref refuses pushes and has not moved.
+	lockWait = 100 * time.Millisecond
+	// On a branch that never rests, every refusal looks like a lost race. So after a few, a shared push is halved anyway.
+	racesBeforeHalving = 3
+)
 
 // failure is a fetch or a push that failed. Servers do not say reliably whether a race was the cause, so the
 // next attempt looks at the refs: if one has moved, it was.
@@ -19,8 +23,8 @@ type failure struct {
 	err error
 	// commands has each ref as it was before. A fetch has no New.
 	commands []gitwire.Command
-	// shared is set if the push had commits of other tasks, which may be what the server objects to.
-	shared bool
+	// half is set if the push had commits of other tasks. It is the group to go to if the server objects to one of them.
+	half int64
 	// countsRace is set for one task of a push, so that a lost race is counted once.
 	countsRace    bool
 	waitedForLock bool
@@ -34,7 +38,7 @@ func (f *failure) errorOr(err error) error {
 	return err
 }
 
-// fetchFailed allows for a forced push that took away a commit after it was listed.
+// fetchFailed allows one more attempt, since a forced push can take away a commit after it was listed.
 func (b *batch) fetchFailed(ctx context.Context, err error) error {
 	if !gitstore.WorthAnotherTry(ctx, err) {
 		return err
@@ -43,14 +47,17 @@ func (b *batch) fetchFailed(ctx context.Context, err error) error {
 	for name, ref := range b.repo.Refs() {
 		listed = append(listed, gitwire.Command{Ref: name, Old: ref.Hash})
 	}
-	for _, t := range b.tasks {
-		t.failure = &failure{err: err, commands: listed}
-	}
+	b.each(func(t *task) error {
+		if t.fetchFailed {
+			return err
+		}
+		t.failure, t.fetchFailed = &failure{err: err, commands: listed}, true
+		return nil
+	})
 	return errAgain
 }
 
-// pushFailed leaves a failure to each task that had a part in the push. After a refusal it halves them,
-// so that in a few attempts the commits that the server objects to stand alone.
+// pushFailed records the error on each task that had a part in the push, for its next attempt to check against the refs.
 func (b *batch) pushFailed(updates []*refUpdate, err error) error {
 	var commands []gitwire.Command
 	var writers []*task
@@ -69,41 +76,45 @@ func (b *batch) pushFailed(updates []*refUpdate, err error) error {
 	}
 	halves := b.publisher.lastGroup.Add(2)
 	for i, t := range writers {
-		t.failure = &failure{err: err, commands: commands, shared: shared, countsRace: i == 0}
-		if shared && errors.Is(err, gitwire.ErrRefused) {
-			t.group = halves - int64(2*i/len(writers))
+		t.failure = &failure{err: err, commands: commands, countsRace: i == 0}
+		if shared {
+			t.failure.half = halves - int64(2*i/len(writers))
 		}
 	}
 	return errAgain
 }
 
-// review reads from the refs what became of a task's earlier attempts. It returns nil if the task should go on.
-func (b *batch) review(ctx context.Context, t *task) error {
+// checkLastAttempt reads from the refs what became of a task's earlier attempts. It returns nil if the task should go on.
+func (b *batch) checkLastAttempt(ctx context.Context, t *task) error {
 	landed := b.confirmPushes(ctx, t)
-	if err := t.ctx.Err(); err != nil || t.failure == nil {
-		t.failure = nil
-		return err
-	}
 	f := t.failure
-	switch moved, byOthers := f.moved(b.repo.Refs()); {
-	case moved && byOthers && !landed:
+	if t.failure = nil; f == nil || t.ctx.Err() != nil {
+		return t.ctx.Err()
+	}
+	moved, byOthers := f.moved(b.repo.Refs())
+	refused := errors.Is(f.err, gitwire.ErrRefused)
+	switch {
+	case landed || (moved && !byOthers):
+		return nil
+	case errors.Is(f.err, gitwire.ErrDenied) || errors.Is(f.err, gitwire.ErrTimeout):
+		return f.err
+	case refused && f.half != 0 && (!moved || t.lostRaces >= racesBeforeHalving):
+		// In a few attempts, the commits that the server objects to stand alone.
+		t.group = f.half
+		return errAgain
+	case moved:
 		if t.lostRaces++; f.countsRace {
 			b.publisher.metrics.LostRace()
 		}
-	case moved:
-	case !errors.Is(f.err, gitwire.ErrRefused):
-		return f.err
-	case f.shared:
-	case len(f.commands) > 1 && !t.refByRef:
+		return nil
+	case refused && len(f.commands) > 1 && !t.refByRef:
 		t.refByRef = true
-	case !f.waitedForLock:
-		f.waitedForLock = true
+		return nil
+	case refused && !f.waitedForLock:
+		t.failure, f.waitedForLock = f, true
 		return errAgain
-	default:
-		return f.err
 	}
-	t.failure = nil
-	return nil
+	return f.err
 }
 
 // moved reports whether any ref has moved, and whether any is where the push would not have put it.

@@ -35,6 +35,8 @@ import (
 const (
 	mainRef   = heads + "main"
 	roundTrip = 10 * time.Millisecond
+	// readOnly is a user whose pushes the server denies, after a long time.
+	readOnly = "reader"
 )
 
 // world is a publisher, one repository in memory, and a cluster. Each app has a file at 1.0.0 and a policy at 2.0.0.
@@ -253,6 +255,8 @@ func (s *fakeSession) Fork() gitwire.Session      { return s }
 func (s *fakeSession) Endpoint() gitwire.Endpoint { return s.endpoint }
 func (s *fakeSession) Close()                     {}
 
+func (s *fakeSession) CanPush(context.Context) bool { return s.endpoint.Username != readOnly }
+
 func (s *fakeSession) Open(ctx context.Context, _ time.Duration, prefixes []string) (gitwire.Session, error) {
 	w := s.world
 	w.count(&w.lists)
@@ -288,6 +292,10 @@ func (s *fakeSession) Fetch(ctx context.Context, request gitwire.FetchRequest, r
 }
 
 func (s *fakeSession) Push(ctx context.Context, request gitwire.PushRequest) error {
+	if s.endpoint.Username == readOnly {
+		time.Sleep(time.Minute)
+		return gitwire.ErrDenied
+	}
 	if err := request.Confirm(); err != nil {
 		return err
 	}
@@ -302,7 +310,11 @@ func (s *fakeSession) Push(ctx context.Context, request gitwire.PushRequest) err
 func (w *world) apply(request gitwire.PushRequest) (refusal error) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	parser, err := packfile.NewParserWithStorage(packfile.NewScanner(io.NewSectionReader(request.Pack, 0, request.Pack.Size())), w.objects)
+	pack, err := request.Pack(true)
+	if err != nil {
+		return err
+	}
+	parser, err := packfile.NewParserWithStorage(packfile.NewScanner(pack), w.objects)
 	if err == nil {
 		_, err = parser.Parse()
 	}

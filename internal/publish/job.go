@@ -48,6 +48,8 @@ type Memory struct {
 	refspec           refspecState
 	// lastComplete is a commit that is known to have reached the refspec before this process started.
 	lastComplete plumbing.Hash
+	// sentDigest is the stamp's digest of what was last pushed with refspecOnly.
+	sentDigest string
 	// refused keeps a job that the server turned down out of the next shared push.
 	refused bool
 }
@@ -71,7 +73,9 @@ type Result struct {
 	Branches map[string]*Proposal
 	// Obsolete has those of Branches that will be deleted once a job lists them as Deletable.
 	Obsolete []string
-	Memory   Memory
+	// Queued is set if a branch could not be moved, since it is in the forge's merge queue. That is no failure.
+	Queued bool
+	Memory Memory
 }
 
 // Then returns the result of this job and a later one together.
@@ -84,7 +88,7 @@ func (r Result) Then(later Result) Result {
 	return later
 }
 
-// Push is the commits that one branch got.
+// Push is the commits that one branch got. With refspecOnly it has no branch.
 type Push struct {
 	Branch  string
 	Commits []Commit

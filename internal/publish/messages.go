@@ -10,8 +10,11 @@ import (
 	"github.com/imageautomationcontroller/image-automation-controller/internal/plan"
 )
 
-// maxRenderTime is how long the templates of one batch together may keep its other tasks waiting.
-const maxRenderTime = 200 * time.Millisecond
+const (
+	// maxRenderTime is how long the templates of one batch together may keep other tasks waiting.
+	maxRenderTime = 50 * time.Millisecond
+	renderPoll    = 10 * time.Millisecond
+)
 
 type digest [sha256.Size]byte
 
@@ -62,14 +65,16 @@ func (b *batch) renderInTime(t *task, commits map[digest]message.Commit) bool {
 	}()
 	began := time.Now()
 	defer func() { b.renderTime += time.Since(began) }()
-	select {
-	case messages := <-done:
-		maps.Copy(t.messages, messages)
-		return true
-	case <-time.After(maxRenderTime - b.renderTime):
-		t.rendering = done
-		return false
+	for ctx.Err() == nil && (b.renderTime+time.Since(began) < maxRenderTime || b.publisher.slots.tasksOf(b.key) == 1) {
+		select {
+		case messages := <-done:
+			maps.Copy(t.messages, messages)
+			return true
+		case <-time.After(renderPoll):
+		}
 	}
+	t.rendering = done
+	return false
 }
 
 func render(spec *plan.Spec, commit message.Commit) rendered {

@@ -3,6 +3,7 @@ package publish
 import (
 	"context"
 
+	"github.com/go-git/go-git/v5/plumbing"
 	"github.com/go-git/go-git/v5/plumbing/object"
 
 	"github.com/imageautomationcontroller/image-automation-controller/internal/message"
@@ -16,33 +17,52 @@ func (b *batch) ownership(ctx context.Context, t *task, branch string) (found st
 		return found, false, err
 	}
 	if found = stampOf(tip); found.exists() {
-		return found, found.branch == branch, nil
+		return found, found.branch == shortID(branch), nil
 	}
 	// The tip was appended, so someone else's commit may lie beneath it. And a branch that no marker
 	// asks for was not made by rebuilding, so it is not ours to delete.
 	if t.Spec.HasPlaceholder() && t.result.Plan.Branches[branch] == nil {
 		return found, false, nil
 	}
-	owned, err = b.forksFromBase(ctx, t, tip)
+	owned, err = b.forksFromBase(ctx, t, tip.Hash)
 	return found, owned, err
 }
 
+// baseIsInHistory reports whether the commit that a stamped branch was built on is still in the base's history.
+func (b *batch) baseIsInHistory(ctx context.Context, t *task, tip plumbing.Hash, found stamp) (bool, error) {
+	if found.base.IsZero() {
+		return b.forksFromBase(ctx, t, tip)
+	}
+	return b.repo.Descends(ctx, b.base.commit, found.base)
+}
+
 // forksFromBase follows the task's own commits down from a tip, and reports whether they end in the base's history.
-func (b *batch) forksFromBase(ctx context.Context, t *task, tip *object.Commit) (bool, error) {
-	if len(tip.ParentHashes) == 1 && tip.ParentHashes[0] == b.base.commit {
-		return true, nil
-	}
-	// Whatever the answer, this brings the branch's recent history.
-	if _, err := b.repo.Descends(ctx, tip.Hash, b.base.commit); err != nil {
-		return false, err
-	}
-	fork := tip.Hash
-	for commit := tip; commit != nil && t.madeCommit(commit) && len(commit.ParentHashes) == 1 && fork != b.base.commit; {
-		fork = commit.ParentHashes[0]
-		// The history may end here, and then so does the search.
-		commit, _ = b.repo.Commit(fork)
+func (b *batch) forksFromBase(ctx context.Context, t *task, tip plumbing.Hash) (bool, error) {
+	fork, complete := b.belowOwnCommits(t, tip)
+	if !complete {
+		// Whatever the answer, this brings the branch's recent history.
+		if _, err := b.repo.Descends(ctx, tip, b.base.commit); err != nil {
+			return false, err
+		}
+		fork, _ = b.belowOwnCommits(t, tip)
 	}
 	return b.repo.Descends(ctx, b.base.commit, fork)
+}
+
+// belowOwnCommits returns the first commit from tip down that is the base or someone else's.
+// It is not complete if it ended at a commit that the store lacks.
+func (b *batch) belowOwnCommits(t *task, tip plumbing.Hash) (fork plumbing.Hash, complete bool) {
+	for fork = tip; fork != b.base.commit; {
+		commit, err := b.repo.Commit(fork)
+		if err != nil {
+			return fork, b.repo.KnownToDescend(b.base.commit, fork)
+		}
+		if !t.madeCommit(commit) || len(commit.ParentHashes) != 1 {
+			break
+		}
+		fork = commit.ParentHashes[0]
+	}
+	return fork, true
 }
 
 func (t *task) madeCommit(commit *object.Commit) bool {

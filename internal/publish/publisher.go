@@ -11,6 +11,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/types"
 
+	"github.com/imageautomationcontroller/image-automation-controller/api/v1alpha2"
 	"github.com/imageautomationcontroller/image-automation-controller/internal/git/gitstore"
 	"github.com/imageautomationcontroller/image-automation-controller/internal/git/gitwire"
 	"github.com/imageautomationcontroller/image-automation-controller/internal/plan"
@@ -38,7 +39,7 @@ type Options struct {
 	// CacheSize bounds the bytes of all stores together.
 	CacheSize int64
 	SSH       gitwire.SSHAlgorithms
-	// Concurrent is how many batches may start at once on one host.
+	// Concurrent scales how much Git work may be under way at once.
 	Concurrent int
 }
 
@@ -54,24 +55,28 @@ type Metrics interface {
 type Publisher struct {
 	metrics  Metrics
 	remotes  *remotes
-	hosts    *hosts
+	slots    *slots
 	batches  *queues[batchKey, *task]
 	listings *queues[listingKey, *listing]
 	// lastGroup numbers the groups of tasks that must not share a push with others.
 	lastGroup atomic.Int64
 }
 
-// batchKey names a queue of tasks. It has the client, so that bad credentials hold up only those who use them.
+// batchKey names a queue of tasks. It has all that can make a batch slow, so that those who do not share
+// that are not held up.
 type batchKey struct {
-	client *client
-	branch string
-	// owner is set for an automation that rebuilds, since those branches are its own.
+	client   *client
+	timeout  time.Duration
+	checkout v1alpha2.GitRef
+	branch   string
+	group    int64
+	// owner is set for an automation that does not append, since its commits can share no push.
 	owner types.NamespacedName
 }
 
 // New returns a publisher that holds nothing yet.
 func New(options Options, metrics Metrics) *Publisher {
-	p := &Publisher{metrics: metrics, remotes: newRemotes(options, metrics), hosts: newHosts(options.Concurrent)}
+	p := &Publisher{metrics: metrics, remotes: newRemotes(options, metrics), slots: newSlots(options.Concurrent)}
 	p.batches = newQueues(canSharePush, p.runBatch)
 	p.listings = newQueues(func([]*listing, *listing) bool { return true }, listRefs)
 	return p
@@ -98,12 +103,13 @@ func (p *Publisher) Publish(ctx context.Context, job Job) (Result, error) {
 	}
 	switch {
 	case ctx.Err() != nil && t.failure != nil:
-		// The attempt of a cancelled task ends once it has looked for its last push.
+		// Cancelled after a failed push: list the refs once more, to learn whether it landed.
 		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), confirmTime)
 		defer cancel()
 		err = p.attempt(ctx, client, t)
 	case errors.Is(err, errAgain):
-		err = fmt.Errorf("failed to push to '%s': the branch or the inputs changed during each of %d tries", job.Endpoint, maxAttempts)
+		err = fmt.Errorf("the branch or the inputs changed during each of %d tries: %w", maxAttempts,
+			t.failure.errorOr(fmt.Errorf("failed to push to '%s'", job.Endpoint)))
 	}
 	t.result.Memory.refused = errors.Is(err, gitwire.ErrRefused)
 	return t.result, errors.Join(append([]error{err}, t.faults...)...)
@@ -111,21 +117,25 @@ func (p *Publisher) Publish(ctx context.Context, job Job) (Result, error) {
 
 // attempt has the task take part in one batch.
 func (p *Publisher) attempt(ctx context.Context, client *client, t *task) error {
-	key := batchKey{client: client, branch: t.Spec.Target.Push.Branch}
+	key := batchKey{client: client, timeout: t.Spec.Timeout, checkout: t.Spec.Target.Checkout, branch: t.Spec.Target.Push.Branch, group: t.group}
 	if t.Spec.Strategy != plan.Append {
 		key.owner = t.Spec.Automation
 	}
+	release, err := p.slots.acquire(ctx, t.Spec.Automation.Namespace, key)
+	if err != nil {
+		return err
+	}
+	defer release()
 	if err := p.batches.do(ctx, key, t); err != nil {
 		return err
 	}
 	return t.err
 }
 
-// canSharePush holds only if the server would be asked the same for the task alone.
+// canSharePush holds for a task of the batch's queue if the server would be asked the same for it alone.
 func canSharePush(batch []*task, t *task) bool {
-	a, b := batch[0].Spec, t.Spec
-	return len(batch) < maxBatch && batch[0].group == t.group && a.Timeout == b.Timeout && a.Target.Checkout == b.Target.Checkout &&
-		maps.Equal(a.Target.Push.Options, b.Target.Push.Options) && slices.Equal(a.Refspec, b.Refspec)
+	first := batch[0].Spec
+	return len(batch) < maxBatch && maps.Equal(first.Target.Push.Options, t.Spec.Target.Push.Options) && slices.Equal(first.Refspec, t.Spec.Refspec)
 }
 
 // Release lets go of an automation's store and connections. The context of its job, if it has one, must have ended.
@@ -143,13 +153,13 @@ func (p *Publisher) RemoteIsBusy(automation types.NamespacedName) bool {
 type Stats struct {
 	StoreBytes   int64
 	StoreObjects int
-	// Waiting counts the jobs that wait for their turn on a branch.
+	// Waiting counts the jobs that wait for a slot, or for their turn on a branch.
 	Waiting int
 }
 
 // Stats counts now.
 func (p *Publisher) Stats() Stats {
-	stats := Stats{Waiting: p.batches.waiting()}
+	stats := Stats{Waiting: p.slots.waiting() + p.batches.waiting()}
 	for _, remote := range p.remotes.byLastUse() {
 		bytes, objects := remote.store.Size()
 		stats.StoreBytes, stats.StoreObjects = stats.StoreBytes+bytes, stats.StoreObjects+objects

@@ -138,7 +138,6 @@ func TestJobsThatWaitShareTheNextPush(t *testing.T) {
 
 func TestJobsOnOtherBranchesShareTheNextListOfRefs(t *testing.T) {
 	inWorld(t, sixApps, func(w *world) {
-		w.publisher.hosts.slots = len(sixApps)
 		var jobs []Job
 		for _, app := range sixApps {
 			w.tags[app] = "1.0.0"

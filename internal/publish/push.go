@@ -21,6 +21,8 @@ type branchChange struct {
 	draft *gitstore.Draft
 	// groups is what a rebuilt branch proposes afterwards.
 	groups []*plan.Group
+	// digest is set for a change that goes to the refspec only.
+	digest string
 }
 
 // refUpdate is one command of a push. One for the refspec has no changes of its own.
@@ -44,30 +46,36 @@ func (b *batch) stage(change branchChange) {
 
 // push sends the updates. If the server fails any, it leaves the tasks a failure to review, and returns errAgain.
 func (b *batch) push(ctx context.Context, updates []*refUpdate) error {
-	size := max(len(updates), 1)
-	if slices.ContainsFunc(b.tasks, func(t *task) bool { return t.refByRef }) {
-		size = 1
-	}
 	var failed []*refUpdate
 	var cause error
-	for part := range slices.Chunk(updates, size) {
-		err := b.send(ctx, part)
-		if errors.Is(err, ErrNoConsent) {
-			b.each(b.checkConsent)
+	for pushes := slices.Collect(slices.Chunk(updates, b.refsPerPush())); len(pushes) > 0; {
+		push := pushes[0]
+		pushes = pushes[1:]
+		if slices.ContainsFunc(failed, func(earlier *refUpdate) bool { return earlier.Ref == push[0].Ref }) {
+			// It builds on a part that failed.
+			continue
+		}
+		err := b.send(ctx, push)
+		switch halves := halveIfTooLarge(push, err); {
+		case halves != nil:
+			pushes = append(halves, pushes...)
+		case errors.Is(err, ErrNoConsent):
+			b.each(func(t *task) error { return b.checkConsent(t, push) })
 			return errAgain
-		}
-		if errors.Is(err, gitstore.ErrCache) {
+		case errors.Is(err, gitstore.ErrCache):
 			return err
-		}
-		b.publisher.metrics.Pushed(err)
-		for _, update := range part {
-			update.record(err)
-		}
-		if err != nil {
-			failed, cause = append(failed, part...), err
-		}
-		if err != nil && !errors.Is(err, gitwire.ErrRefused) {
-			break
+		case errors.Is(err, gitwire.ErrInMergeQueue) && len(push) == 1:
+			for _, t := range b.tasks {
+				t.result.Queued = true
+			}
+		default:
+			b.record(push, err)
+			if err != nil {
+				failed, cause = append(failed, push...), err
+			}
+			if err != nil && !errors.Is(err, gitwire.ErrRefused) {
+				pushes = nil
+			}
 		}
 	}
 	if cause != nil {
@@ -78,7 +86,7 @@ func (b *batch) push(ctx context.Context, updates []*refUpdate) error {
 
 func (b *batch) send(ctx context.Context, updates []*refUpdate) error {
 	request := gitwire.PushRequest{Options: b.spec.Target.Push.Options, Confirm: func() error {
-		if slices.ContainsFunc(b.tasks, func(t *task) bool { return b.checkConsent(t) != nil }) {
+		if slices.ContainsFunc(b.tasks, func(t *task) bool { return b.checkConsent(t, updates) != nil }) {
 			return ErrNoConsent
 		}
 		return nil
@@ -96,13 +104,16 @@ func (b *batch) send(ctx context.Context, updates []*refUpdate) error {
 	patient, cancel := context.WithCancel(context.WithoutCancel(ctx))
 	defer cancel()
 	defer context.AfterFunc(ctx, func() { time.AfterFunc(replyGrace, cancel) })()
-	defer b.turn.pushes.Add(1)
 	return b.repo.Push(patient, request, drafts)
 }
 
-func (b *batch) checkConsent(t *task) error {
+func (b *batch) checkConsent(t *task, updates []*refUpdate) error {
+	if len(updates[0].changes) == 0 {
+		// The refspec gets what the branches got.
+		updates = b.updates
+	}
 	var policies []types.NamespacedName
-	for _, update := range b.updates {
+	for _, update := range updates {
 		for _, change := range update.changes {
 			if change.task == t {
 				policies = append(policies, change.policies()...)
@@ -124,11 +135,26 @@ func (p Push) policies() (policies []types.NamespacedName) {
 	return policies
 }
 
-// record puts the server's answer to an update into the results of its tasks.
+// record puts the server's answer to a push into the results of its tasks.
+func (b *batch) record(push []*refUpdate, err error) {
+	b.publisher.metrics.Pushed(err)
+	b.client.canPush.Store(new(err == nil || errors.Is(err, gitwire.ErrRefused)))
+	if b.pushed = b.pushed || err == nil; err == nil {
+		b.turn.pushes.Add(1)
+	}
+	for _, update := range push {
+		update.record(err)
+	}
+}
+
 func (u *refUpdate) record(err error) {
 	for _, change := range u.changes {
 		t, deletes := change.task, len(change.Commits) == 0
 		switch {
+		case change.Branch == "" && err == nil:
+			change.Time = time.Now()
+			t.result.Pushes, t.result.Memory.sentDigest = append(t.result.Pushes, change.Push), change.digest
+		case change.Branch == "":
 		case deletes && err == nil:
 			delete(t.result.Branches, change.Branch)
 		case deletes:

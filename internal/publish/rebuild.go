@@ -48,11 +48,7 @@ func (b *batch) buildRebuilt(ctx context.Context, t *task) (changes []branchChan
 
 // findStale plans on the base, and compares each push branch with its plan.
 func (b *batch) findStale(ctx context.Context, t *task) (stale []*staleBranch, err error) {
-	files, err := b.files(t, b.base.commit)
-	if err != nil {
-		return nil, err
-	}
-	planned, err := t.plan(files)
+	planned, files, err := b.planOnBase(t)
 	if err != nil {
 		return nil, err
 	}
@@ -60,7 +56,7 @@ func (b *batch) findStale(ctx context.Context, t *task) (stale []*staleBranch, e
 	for _, name := range b.branches {
 		t.result.Branches[name] = nil
 	}
-	for _, branch := range b.branchesToKeep(t, planned) {
+	for _, branch := range b.branchesToCompare(t, planned) {
 		next, err := b.compare(ctx, t, branch, files)
 		if err != nil {
 			return nil, err
@@ -72,8 +68,17 @@ func (b *batch) findStale(ctx context.Context, t *task) (stale []*staleBranch, e
 	return stale, nil
 }
 
-// branchesToKeep adds to the planned branches those on the server that no marker asks for any more.
-func (b *batch) branchesToKeep(t *task, planned *plan.Plan) []*plan.Branch {
+func (b *batch) planOnBase(t *task) (*plan.Plan, []plan.File, error) {
+	files, err := b.files(t, b.base.commit)
+	if err != nil {
+		return nil, nil, err
+	}
+	planned, err := t.plan(files)
+	return planned, files, err
+}
+
+// branchesToCompare adds to the planned branches those on the server that no marker asks for any more.
+func (b *batch) branchesToCompare(t *task, planned *plan.Plan) []*plan.Branch {
 	branches := planned.SortedBranches()
 	for _, name := range b.branches {
 		if planned.Branches[name] == nil && !t.Spec.IsSourceBranch(name) {
@@ -107,6 +112,15 @@ func (b *batch) compare(ctx context.Context, t *task, branch *plan.Branch, base 
 	}
 	if held, err := b.awaitsPolicy(t, branch, found, base); held || err != nil {
 		return nil, err
+	}
+	if slices.ContainsFunc(stamps, func(s stamp) bool { return s.digest == found.digest }) {
+		// After a forced push to the base, merging the branch would bring back what that removed.
+		switch inHistory, err := b.baseIsInHistory(ctx, t, tip, found); {
+		case err != nil:
+			return nil, err
+		case !inHistory:
+			found = stamp{}
+		}
 	}
 	if len(stamps) > 0 && found.digest == stamps[len(stamps)-1].digest {
 		t.result.Branches[branch.Name] = &Proposal{Tip: tip, Groups: groups}

@@ -1,15 +1,17 @@
 package publish
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"slices"
 	"strings"
 
-	"github.com/go-git/go-git/v5/plumbing/object"
+	"github.com/go-git/go-git/v5/plumbing"
 
 	"github.com/imageautomationcontroller/image-automation-controller/internal/git/gitwire"
+	"github.com/imageautomationcontroller/image-automation-controller/internal/message"
 	"github.com/imageautomationcontroller/image-automation-controller/internal/plan"
 )
 
@@ -26,8 +28,9 @@ const (
 	refspecDone
 )
 
-func (t *task) hasPendingRefspec() bool {
-	return t.result.Memory.refspec == refspecPending || t.result.Memory.refspec == refspecUnconfirmed
+// HasPendingRefspec reports whether a commit is on its branch, and has yet to go to the refspec.
+func (m Memory) HasPendingRefspec() bool {
+	return m.refspec == refspecPending || m.refspec == refspecUnconfirmed
 }
 
 // pushRefspec follows the push of the branch, as in Flux, so that the refspec never gets a commit that the branch refused.
@@ -63,12 +66,15 @@ func (t *task) recordRefspec(pushError error) {
 }
 
 func (b *batch) refspecUpdates(ctx context.Context) (updates []*refUpdate, err error) {
-	pending := slices.ContainsFunc(b.tasks, (*task).hasPendingRefspec)
+	pending := slices.ContainsFunc(b.tasks, func(t *task) bool { return t.result.Memory.HasPendingRefspec() })
+	if b.spec.Strategy == plan.RefspecOnly {
+		return nil, nil
+	}
 	if len(b.spec.Refspec) == 0 || b.tip(b.spec.Target.Push.Branch).IsZero() || (!pending && !slices.ContainsFunc(b.tasks, b.mayHavePendingRefspec)) {
 		return nil, nil
 	}
 	for _, mapping := range b.spec.Refspec {
-		update, err := b.refspecUpdate(ctx, mapping, pending)
+		update, err := b.refspecUpdate(ctx, mapping, b.tip(mapping.Branch), pending)
 		if err != nil {
 			return nil, err
 		}
@@ -79,11 +85,6 @@ func (b *batch) refspecUpdates(ctx context.Context) (updates []*refUpdate, err e
 	return updates, nil
 }
 
-// refspecHeader marks a commit that is to go to a refspec, since automations often share a committer.
-func (t *task) refspecHeader() object.ExtraHeader {
-	return object.ExtraHeader{Key: "image-automation-refspec", Value: t.Spec.Automation.String()}
-}
-
 // mayHavePendingRefspec reports whether an earlier process may have stopped between the two pushes.
 func (b *batch) mayHavePendingRefspec(t *task) bool {
 	tip, memory := b.tip(b.spec.Target.Push.Branch), t.result.Memory
@@ -91,16 +92,17 @@ func (b *batch) mayHavePendingRefspec(t *task) bool {
 		return false
 	}
 	commit, err := b.repo.Commit(tip)
-	return err == nil && t.isCommitter(commit) && slices.Contains(commit.ExtraHeaders, t.refspecHeader())
+	if err != nil || !t.isCommitter(commit) {
+		return false
+	}
+	// Format 1 has a header in place of the trailer.
+	return cmp.Or(header(commit, "image-automation-refspec"), message.Trailer(commit.Message, message.RefspecKey)) == t.Spec.Automation.String()
 }
 
 // refspecUpdate returns nil if there is nothing to do. Unless the refspec is known to be pending, it does
 // nothing that could do harm: it only moves a branch forward.
-func (b *batch) refspecUpdate(ctx context.Context, mapping plan.Mapping, pending bool) (*refUpdate, error) {
-	command := gitwire.Command{Ref: mapping.To, Old: b.repo.Refs()[mapping.To].Hash}
-	if mapping.Branch != "" {
-		command.New = b.tip(mapping.Branch)
-	}
+func (b *batch) refspecUpdate(ctx context.Context, mapping plan.Mapping, commit plumbing.Hash, pending bool) (*refUpdate, error) {
+	command := gitwire.Command{Ref: mapping.To, Old: b.repo.Refs()[mapping.To].Hash, New: commit}
 	branch, isBranch := strings.CutPrefix(mapping.To, heads)
 	if isBranch {
 		command.Old = b.tip(branch)
@@ -111,7 +113,11 @@ func (b *batch) refspecUpdate(ctx context.Context, mapping plan.Mapping, pending
 	case command.Old.IsZero() || command.New.IsZero() || (pending && mapping.Force):
 		return &refUpdate{Command: command}, nil
 	}
-	switch forward, err := b.repo.Descends(ctx, command.New, command.Old); {
+	if b.spec.Strategy == plan.RefspecOnly {
+		// The server does not have the new commits yet, so it can only be asked about their base.
+		commit = b.base.commit
+	}
+	switch forward, err := b.repo.Descends(ctx, commit, command.Old); {
 	case err != nil:
 		return nil, err
 	case forward:
@@ -120,4 +126,49 @@ func (b *batch) refspecUpdate(ctx context.Context, mapping plan.Mapping, pending
 		return nil, fmt.Errorf("failed to push to '%s': %s would lose commits; start the refspec with + to force it", b.repo.Remote(), mapping.To)
 	}
 	return nil, nil
+}
+
+// buildForRefspec makes the task's commits on the base, and sends them to the refspec and to no branch.
+func (b *batch) buildForRefspec(ctx context.Context, t *task) error {
+	planned, _, err := b.planOnBase(t)
+	if err != nil {
+		return err
+	}
+	branch := branchPlan{Branch: cmp.Or(planned.Branches[b.key.branch], &plan.Branch{}), parent: b.base.commit}
+	stamps, err := b.stampsFor(branch.Branch)
+	if err != nil || len(stamps) == 0 {
+		t.result.Memory.sentDigest = ""
+		return err
+	}
+	mapping, digest := t.Spec.Refspec[0], stamps[len(stamps)-1].digest
+	if sent, err := b.wasSent(ctx, t, mapping.To, digest); sent || err != nil {
+		return err
+	}
+	if branch.messages, err = b.messages(t, branch.Groups()); err != nil {
+		return err
+	}
+	branch.stamps = stamps
+	change, err := b.commit(t, branch)
+	if err != nil || len(change.Commits) == 0 {
+		return err
+	}
+	update, err := b.refspecUpdate(ctx, mapping, change.Last().Hash, true)
+	if update != nil {
+		change.Branch, change.Refspec, change.digest = "", t.Spec.Target.Push.Refspec, digest
+		update.changes, b.updates = []branchChange{change}, append(b.updates, update)
+	}
+	return err
+}
+
+// wasSent looks at the ref where the server lists it. Of one such as refs/for/main, only the memory can tell.
+func (b *batch) wasSent(ctx context.Context, t *task, ref, digest string) (bool, error) {
+	listed, isListed := b.repo.Refs()[ref]
+	if !isListed {
+		return !strings.HasPrefix(ref, heads) && t.result.Memory.sentDigest == digest, nil
+	}
+	if err := b.repo.Fetch(ctx, ref); err != nil {
+		return false, err
+	}
+	tip, err := b.repo.Commit(listed.Commit)
+	return err == nil && stampOf(tip).digest == digest, err
 }

@@ -3,6 +3,7 @@ package publish
 import (
 	"context"
 	"maps"
+	"net/url"
 	"slices"
 	"sync"
 	"sync/atomic"
@@ -38,15 +39,17 @@ type remoteKey struct {
 // remote is one repository.
 type remote struct {
 	key   remoteKey
+	host  string
 	store *gitstore.Store
 	index *markerindex.Index
 	// jobs counts those that wait or are under way, and awaitingTurn those that wait for a turn.
 	jobs, awaitingTurn atomic.Int32
+	// clients changes only under the lock of remotes.
+	clients atomic.Int32
 
 	// The lock of remotes guards these.
-	clients int
-	used    time.Time
-	turns   map[string]*turn
+	used  time.Time
+	turns map[string]*turn
 }
 
 // connection is a gitwire.Client.
@@ -62,6 +65,11 @@ type client struct {
 	remote   *remote
 	// automations is guarded by the lock of remotes.
 	automations int
+
+	// answered is set if the server accepted the last batch's credentials, and hung if that batch ran out of time.
+	answered, hung atomic.Bool
+	// canPush is nil until the server has been asked.
+	canPush atomic.Pointer[bool]
 }
 
 // CredentialsError means that a key or a certificate of the endpoint does not parse.
@@ -117,11 +125,14 @@ func (r *remotes) use(ctx context.Context, automation types.NamespacedName, endp
 func (r *remotes) addClient(endpoint gitwire.Endpoint, connection connection) {
 	key := remoteKey{endpoint.URL, endpoint.Proxy}
 	if r.byKey[key] == nil {
+		// The URL has been parsed by dial.
+		address, _ := url.Parse(endpoint.URL)
 		r.byKey[key] = &remote{
-			key: key, store: gitstore.New(r.options.Limits, r.metrics.Fetched), index: markerindex.New(r.metrics.ScannedFile), turns: map[string]*turn{},
+			key: key, host: address.Host, turns: map[string]*turn{},
+			store: gitstore.New(r.options.Limits, r.metrics.Fetched), index: markerindex.New(r.metrics.ScannedFile),
 		}
 	}
-	r.byKey[key].clients++
+	r.byKey[key].clients.Add(1)
 	r.clients[endpoint] = &client{connection: connection, endpoint: endpoint, remote: r.byKey[key]}
 }
 
@@ -142,7 +153,7 @@ func (r *remotes) releaseLocked(automation types.NamespacedName) {
 	}
 	c.Close()
 	delete(r.clients, c.endpoint)
-	if c.remote.clients--; c.remote.clients == 0 {
+	if c.remote.clients.Add(-1) == 0 {
 		c.remote.store.Drop()
 		delete(r.byKey, c.remote.key)
 	}
@@ -158,7 +169,7 @@ func (r *remotes) turnFor(remote *remote, branch string) *turn {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	if remote.turns[branch] == nil {
-		remote.turns[branch] = &turn{held: make(chan struct{}, 1)}
+		remote.turns[branch] = newTurn()
 	}
 	return remote.turns[branch]
 }
@@ -170,7 +181,7 @@ func (r *remotes) tidy(used *remote) {
 	}
 	r.mu.Lock()
 	used.used = time.Now()
-	if used.clients == 0 {
+	if used.clients.Load() == 0 {
 		// Its last automation was released while a job still ran.
 		used.store.Drop()
 	}

@@ -2,26 +2,29 @@ package publish
 
 import (
 	"crypto/sha256"
-	"encoding/hex"
 	"fmt"
 	"slices"
 	"strings"
 
+	"github.com/go-git/go-git/v5/plumbing"
 	"github.com/go-git/go-git/v5/plumbing/object"
 	"k8s.io/apimachinery/pkg/types"
 
+	"github.com/imageautomationcontroller/image-automation-controller/internal/message"
 	"github.com/imageautomationcontroller/image-automation-controller/internal/plan"
 )
 
-const stampHeader = "image-automation-rebuild"
+const digestLength = 32
 
-// stamp is a header of every rebuilt commit, and all that a controller needs to know of how a branch was made.
+// stamp is a trailer of every rebuilt commit, and all that a controller needs to know of how a branch was made.
 type stamp struct {
 	// digest covers the edits of this commit and of those beneath it, and the files that they touch.
 	digest string
-	// branch tells a branch that the automation made from a copy under another name.
+	// branch is the shortID of the branch's name. It tells the automation's branch from a copy under another name.
 	branch string
-	// policies has the sorted policyID of each policy that was usable. Only a branch's last commit has them.
+	// base is the commit that the branch was built on. A stamp of format 1 has none.
+	base plumbing.Hash
+	// policies has the sorted shortID of each policy that the branch changes. Only its last commit has them.
 	policies []string
 }
 
@@ -30,30 +33,40 @@ func (s stamp) exists() bool {
 }
 
 func (s stamp) builtFrom(policy types.NamespacedName) bool {
-	_, found := slices.BinarySearch(s.policies, policyID(policy))
+	_, found := slices.BinarySearch(s.policies, shortID(policy.String()))
 	return found
 }
 
-// policyID is short, since a branch may have thousands. A clash at worst holds a branch for one policy more.
-func policyID(policy types.NamespacedName) string {
-	return fmt.Sprintf("%.4x", sha256.Sum256([]byte(policy.String())))
+// shortID is short, since a branch may have thousands of policies. A clash at worst holds a branch for one policy more.
+func shortID(name string) string {
+	return fmt.Sprintf("%.4x", sha256.Sum256([]byte(name)))
 }
 
-func (s stamp) header() object.ExtraHeader {
-	return object.ExtraHeader{Key: stampHeader, Value: strings.Join(append([]string{s.digest, s.branch}, s.policies...), " ")}
+func (s stamp) String() string {
+	return strings.Join(append([]string{s.digest, s.branch, s.base.String()}, s.policies...), " ")
 }
 
 func stampOf(commit *object.Commit) stamp {
-	for _, header := range commit.ExtraHeaders {
-		// A branch's name may have other white space.
-		if fields := strings.Split(header.Value, " "); header.Key == stampHeader && len(fields) >= 2 {
-			return stamp{digest: fields[0], branch: fields[1], policies: fields[2:]}
-		}
+	// Format 1 has a header of the digest, the branch's name and the policies. That name may have other white space.
+	if fields := strings.Split(header(commit, "image-automation-rebuild"), " "); len(fields) >= 2 && len(fields[0]) >= digestLength {
+		return stamp{digest: fields[0][:digestLength], branch: shortID(fields[1]), policies: fields[2:]}
+	}
+	if fields := strings.Fields(message.Trailer(commit.Message, message.RebuildKey)); len(fields) >= 3 {
+		return stamp{digest: fields[0], branch: fields[1], base: plumbing.NewHash(fields[2]), policies: fields[3:]}
 	}
 	return stamp{}
 }
 
-// stampsFor returns the stamp of each group's commit. They depend on nothing of the base but the groups' files.
+func header(commit *object.Commit, key string) string {
+	for _, header := range commit.ExtraHeaders {
+		if header.Key == key {
+			return header.Value
+		}
+	}
+	return ""
+}
+
+// stampsFor returns the stamp of each group's commit. Their digests depend on nothing of the base but the groups' files.
 func (b *batch) stampsFor(branch *plan.Branch) ([]stamp, error) {
 	base, err := b.repo.Commit(b.base.commit)
 	if err != nil {
@@ -62,6 +75,7 @@ func (b *batch) stampsFor(branch *plan.Branch) ([]stamp, error) {
 	hash := sha256.New()
 	_, _ = fmt.Fprintf(hash, "%q\n", b.spec.Target.Checkout)
 	var stamps []stamp
+	var policies []string
 	for _, group := range branch.Groups() {
 		_, _ = fmt.Fprintln(hash, plan.ChangeID([]*plan.Group{group}))
 		for _, file := range group.Files() {
@@ -71,14 +85,14 @@ func (b *batch) stampsFor(branch *plan.Branch) ([]stamp, error) {
 			}
 			_, _ = fmt.Fprintf(hash, "%s %s\n", entry.Mode, entry.Hash)
 		}
-		stamps = append(stamps, stamp{digest: hex.EncodeToString(hash.Sum(nil)), branch: branch.Name})
+		for policy := range group.Policies() {
+			policies = append(policies, shortID(policy.String()))
+		}
+		stamps = append(stamps, stamp{digest: fmt.Sprintf("%x", hash.Sum(nil))[:digestLength], branch: shortID(branch.Name), base: b.base.commit})
 	}
 	if len(stamps) > 0 {
-		last := &stamps[len(stamps)-1]
-		for policy := range branch.Used() {
-			last.policies = append(last.policies, policyID(policy))
-		}
-		slices.Sort(last.policies)
+		slices.Sort(policies)
+		stamps[len(stamps)-1].policies = slices.Compact(policies)
 	}
 	return stamps, nil
 }

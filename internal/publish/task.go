@@ -30,9 +30,10 @@ type task struct {
 	// group is 0, or else the task shares a push only with others of that number.
 	group int64
 	// refByRef sends each ref in a push of its own, so that one which the server refuses stops no other.
-	refByRef    bool
-	lostRaces   int
-	cacheFailed bool
+	refByRef  bool
+	lostRaces int
+	// A failure of the cache, or of a fetch, is retried only once.
+	cacheFailed, fetchFailed bool
 
 	// messages has the output of the template, by the digest of the changes.
 	messages map[digest]rendered
@@ -90,6 +91,8 @@ func (t *task) recordPush(push Push) {
 	push.Time = time.Now()
 	t.result.Pushes = append(t.result.Pushes, push)
 	memory := &t.result.Memory
-	memory.refspec = refspecPending
+	if len(t.Spec.Refspec) > 0 {
+		memory.refspec = refspecPending
+	}
 	memory.unconfirmedPushes = slices.DeleteFunc(memory.unconfirmedPushes, func(other unconfirmedPush) bool { return other.Branch == push.Branch })
 }

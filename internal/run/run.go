@@ -22,6 +22,8 @@ import (
 	"github.com/imageautomationcontroller/image-automation-controller/pkg/policyselect"
 )
 
+var errChanged = errors.New("another branch became obsolete while requests were being closed")
+
 // Runner is what all runs share. It is safe for concurrent use.
 type Runner struct {
 	Credentials *gitauth.Resolver
@@ -111,7 +113,10 @@ func (r *Runner) publishAndPropose(ctx context.Context, job publish.Job, request
 		job.Deletable, job.Inputs, job.Memory = closed, result.Inputs, result.Memory
 		var deleted publish.Result
 		deleted, gitErr = r.Publisher.Publish(ctx, job)
-		if result = result.Then(deleted); isInterrupted(ctx, gitErr) {
+		if result = result.Then(deleted); withdrawErr == nil && len(deleted.Obsolete) > 0 {
+			gitErr = errChanged
+		}
+		if isInterrupted(ctx, gitErr) {
 			return result, gitErr
 		}
 	}
@@ -120,7 +125,7 @@ func (r *Runner) publishAndPropose(ctx context.Context, job publish.Job, request
 }
 
 func isInterrupted(ctx context.Context, err error) bool {
-	return ctx.Err() != nil || errors.Is(err, publish.ErrSyncing) || errors.Is(err, publish.ErrNoConsent)
+	return ctx.Err() != nil || errors.Is(err, publish.ErrSyncing) || errors.Is(err, publish.ErrNoConsent) || errors.Is(err, errChanged)
 }
 
 func usableSource(view *inputs.View) (*sourcev1.GitRepository, error) {

@@ -15,7 +15,7 @@ const defaultBranch = "master"
 
 // Target is where an automation reads and writes. A run acts on the same value that Source judges.
 type Target struct {
-	// Checkout has only the field that counts, and branch beside a commit. A name under refs/heads
+	// Checkout has only the field with the highest precedence, and also Branch with Commit. A name under refs/heads
 	// or refs/tags is given as a branch or a tag.
 	Checkout v1alpha2.GitRef
 	// Push has its branch filled in from the checkout ref, where that has one.

@@ -33,7 +33,7 @@ type splitter struct {
 // read takes the line at offset, and returns the document that it ends, if any.
 func (s *splitter) read(line string, offset int) span {
 	if rest := strings.TrimLeft(line, byteOrderMark); len(rest) < len(line) {
-		// Files that were joined keep their marks, and the parser takes one only at its start.
+		// Concatenated files have byte order marks in the middle, and the parser accepts one only at the start.
 		start := offset + len(line) - len(rest)
 		finished := s.cut(offset, start)
 		s.read(rest, start)

@@ -10,8 +10,8 @@ import (
 	"sigs.k8s.io/kustomize/kyaml/yaml"
 )
 
-// paddingLines is how many empty lines the parser gets before a document. Its errors leave out
-// or replace a line number that is the first.
+// paddingLines is how many empty lines the parser gets before a document. It omits or misreports
+// the line of an error on the first line.
 const paddingLines = 1
 
 var (

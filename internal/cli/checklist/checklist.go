@@ -37,7 +37,7 @@ func Unseen(outage inputs.Outage) Item {
 	return Unknown.Item("%s", Describe(outage))
 }
 
-// Describe tells the caller of an outage in their own reading.
+// Describe words an outage for the CLI's user, whose own rights are what is missing.
 func Describe(outage inputs.Outage) string {
 	if outage.Cause == inputs.Forbidden {
 		return "you are " + outage.String()

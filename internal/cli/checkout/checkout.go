@@ -44,7 +44,7 @@ func (f *Finder) Find(name string) (*Checkout, string, error) {
 	}
 	found := f.enclosing(location)
 	if found == nil {
-		// A symlink outside any checkout is only the way there.
+		// Outside a checkout, follow symlinks: the target may be inside one.
 		if location, err = filepath.EvalSymlinks(location); err == nil {
 			info, err = os.Stat(location)
 		}

@@ -90,7 +90,7 @@ type run struct {
 // specCheck is as much of plan.Check as a command needs.
 type specCheck func(*v1alpha2.ImageUpdateAutomation, *sourcev1.GitRepository) (*plan.Spec, error)
 
-// newRun takes nil for no automation. Each policy then counts as if it were at home.
+// newRun takes nil for no automation. Each policy is then judged as by an automation of its own namespace.
 func (w *world) newRun(automation *v1alpha2.ImageUpdateAutomation, check specCheck) (*run, error) {
 	anonymous := automation == nil
 	if anonymous {
@@ -151,7 +151,7 @@ func (w *world) judgeAtHome(key types.NamespacedName) inputs.Policy {
 	return policy
 }
 
-// judge names the cause where the controller may not: the caller can read all that went into it.
+// judge says why a policy is unavailable. The controller hides that, but this user can read the objects.
 func (w *world) judge(reader *inputs.Reader, key types.NamespacedName) inputs.Policy {
 	policy := reader.Policy(key)
 	if policy.Outage.Exists() {

@@ -23,7 +23,7 @@ var anyImage = reflectorv1.ImageRef{Name: "registry.invalid/image", Tag: "tag", 
 type Linter struct {
 	world       *world
 	automations []*run
-	// fallback is for the files that no automation reads, which are unread.
+	// fallback lints the files outside every automation's path, and unread lists them.
 	fallback *run
 	unread   map[string]bool
 }
@@ -113,8 +113,8 @@ func (r *run) lint(file plan.File) []Problem {
 	})
 }
 
-// shared returns the problems at the places that both lists have. An automation that
-// asks for the policy's namespace has more to say than one that does not.
+// shared returns the problems at the places that both lists have. It prefers any other
+// reason to NamespaceNotSelected.
 func shared(first, second []Problem) (both []Problem) {
 	for _, problem := range first {
 		i, found := slices.BinarySearchFunc(second, problem, func(a, b Problem) int { return cmp.Or(a.Line-b.Line, a.Column-b.Column) })

@@ -54,7 +54,7 @@ func selectsNamespaces(grant *v1alpha2.ImageAutomationGrant) bool {
 	return slices.ContainsFunc(grant.Spec.From, func(from v1alpha2.GrantFrom) bool { return from.NamespaceSelector != nil })
 }
 
-// consents asks for an automation that selects everything.
+// consents checks consent alone, with selectors that match everything.
 func (q inquiry) consents(facts policyselect.PolicyFacts) policyselect.Decision {
 	automation := &v1alpha2.ImageUpdateAutomation{ObjectMeta: q.Automation.ObjectMeta}
 	automation.Spec.PolicyNamespaceSelector = &metav1.LabelSelector{}

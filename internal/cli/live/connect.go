@@ -98,7 +98,7 @@ func fixedMapper() meta.RESTMapper {
 	return mapper
 }
 
-// deadline lies under a credential plugin, so the time that a person takes to log in does not count.
+// deadline starts after any credential plugin has returned, so the time that a person takes to log in does not count.
 type deadline struct {
 	next     http.RoundTripper
 	timeout  time.Duration

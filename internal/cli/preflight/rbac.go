@@ -39,7 +39,7 @@ func checkRBAC(cluster *live.Cluster, controller Controller, needed needs) (item
 	return items
 }
 
-// check takes a right that holds wherever it is needed for as good as one that holds everywhere.
+// check passes a right that is granted cluster-wide, or in every namespace that needs it.
 func (a *auditor) check(r right, namespaces []string) checklist.Item {
 	missing := a.missing(r, metav1.NamespaceAll)
 	if len(missing) == 0 {

@@ -14,7 +14,8 @@ import (
 const (
 	// A result that lived less than minTTL could expire before the run that needs it has pushed.
 	minTTL, maxTTL = 5 * time.Second, 30 * time.Second
-	maxInFlight    = 16
+	// One namespace's accounts may use half of the reviews under way, so that others never wait behind all of theirs.
+	maxInFlight, maxOfNamespace = 16, 8
 )
 
 // Waiter is a caller of CanGet. Its methods must not block.
@@ -35,6 +36,8 @@ type Cache struct {
 
 	mu      sync.Mutex
 	entries map[inputs.Access]*entry
+	// inFlightOf is by the account's namespace. It is emptied with entries.
+	inFlightOf map[string]chan struct{}
 }
 
 type entry struct {
@@ -50,7 +53,7 @@ type entry struct {
 func NewCache(ctx context.Context, writer client.Writer, recheck time.Duration) *Cache {
 	return &Cache{
 		lifetime: ctx, writer: writer, ttl: min(max(recheck, minTTL), maxTTL), inFlight: make(chan struct{}, maxInFlight),
-		entries: map[inputs.Access]*entry{},
+		entries: map[inputs.Access]*entry{}, inFlightOf: map[string]chan struct{}{},
 	}
 }
 
@@ -78,17 +81,24 @@ func (c *Cache) CanGet(access inputs.Access, waiter Waiter) (bool, inputs.Outage
 
 // startRefresh needs the lock.
 func (c *Cache) startRefresh(access inputs.Access, e *entry) {
-	if !e.refreshing {
-		e.refreshing = true
-		go c.refresh(access, e)
+	if e.refreshing {
+		return
 	}
+	namespace := access.Account.Namespace
+	if c.inFlightOf[namespace] == nil {
+		c.inFlightOf[namespace] = make(chan struct{}, maxOfNamespace)
+	}
+	e.refreshing = true
+	go c.refresh(access, e, c.inFlightOf[namespace])
 }
 
-func (c *Cache) refresh(access inputs.Access, e *entry) {
+func (c *Cache) refresh(access inputs.Access, e *entry, ofNamespace chan struct{}) {
+	ofNamespace <- struct{}{}
 	c.inFlight <- struct{}{}
 	reviewedAt := time.Now()
 	allowed, outage := Ask(c.lifetime, c.writer, access)
 	<-c.inFlight
+	<-ofNamespace
 	if outage.Exists() {
 		// A slow failure would otherwise be stale on arrival, and be retried without a pause.
 		reviewedAt = time.Now()
@@ -122,6 +132,8 @@ func (c *Cache) refreshOrEvict(access inputs.Access, e *entry, reviewedAt time.T
 	case time.Since(reviewedAt) < c.ttl:
 		time.AfterFunc(c.ttl/2, func() { c.refreshOrEvict(access, e, reviewedAt) })
 	default:
-		delete(c.entries, access)
+		if delete(c.entries, access); len(c.entries) == 0 {
+			clear(c.inFlightOf)
+		}
 	}
 }

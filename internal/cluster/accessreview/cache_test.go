@@ -213,14 +213,18 @@ func TestCache(t *testing.T) {
 			f.expectResult(failing)
 			f.expectTotals(1, 1)
 		},
-		"reviews in flight are limited": func(f *fixture) {
+		"reviews in flight are limited, and one namespace leaves room for others": func(f *fixture) {
 			f.answer(reply{delay: time.Second})
-			for n := range maxInFlight + 1 {
-				f.cache.CanGet(accessTo(fmt.Sprint(n)), &f.fakeWaiter)
+			for i, namespace := range []string{"first", "second", "third"} {
+				for n := range maxOfNamespace + 1 {
+					access := accessTo(fmt.Sprint(n))
+					access.Account.Namespace = namespace
+					f.cache.CanGet(access, &f.fakeWaiter)
+				}
+				f.expectTotals(min((i+1)*maxOfNamespace, maxInFlight), 0)
 			}
-			f.expectTotals(maxInFlight, 0)
-			f.advance(2 * time.Second)
-			f.expectTotals(maxInFlight+1, maxInFlight+1)
+			f.advance(3 * time.Second)
+			f.expectTotals(3*(maxOfNamespace+1), 3*(maxOfNamespace+1))
 		},
 	} {
 		run(t, name, ttl, test)

@@ -1,6 +1,7 @@
 package inputs
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 	"strings"
@@ -18,9 +19,28 @@ type View struct {
 	Err    error
 	Source Source
 
-	reader *Reader
-	// earlier has the answers of the view before this one. They only save work.
-	policies, earlier map[types.NamespacedName]Policy
+	reader   *Reader
+	policies map[types.NamespacedName]*Policy
+	// earlier has the answers of the view before this one. Those that changes does not name still hold.
+	earlier map[types.NamespacedName]*Policy
+	changes Changes
+	// carried counts the policies that both views have.
+	carried int
+	// mayHoldWatches is set if the cluster may still watch something that only earlier views needed.
+	mayHoldWatches bool
+}
+
+// Journal is a Cluster that can tell what has changed, so that a view need not judge every policy again.
+type Journal interface {
+	ChangesSince(version uint64) Changes
+}
+
+// Changes is what may have altered an answer since some version.
+type Changes struct {
+	// Version is the present one.
+	Version  uint64
+	All      bool
+	Policies map[types.NamespacedName]bool
 }
 
 // Gather reads the source, and the policies that an earlier view was asked for. That view may be nil.
@@ -29,51 +49,102 @@ func Gather(automation *v1alpha2.ImageUpdateAutomation, cluster Cluster, config 
 	if err != nil {
 		return &View{Automation: automation, Err: err}
 	}
-	view := &View{Automation: automation, Source: reader.Source(), reader: reader}
-	if earlier != nil {
-		view.earlier = earlier.policies
+	if earlier == nil {
+		earlier = &View{}
 	}
-	view.policies = make(map[types.NamespacedName]Policy, len(view.earlier))
-	for key := range view.earlier {
-		view.Policy(key)
+	view := &View{Automation: automation, reader: reader, earlier: earlier.policies, changes: reader.changesSince(earlier.changes.Version)}
+	view.Source = reader.Source()
+	if earlier.reader == nil || earlier.Automation.Generation != automation.Generation || earlier.mayHoldWatches || earlier.carried < len(earlier.earlier) {
+		view.changes.All = true
 	}
+	stale := maps.Keys(view.changes.Policies)
+	if view.policies = maps.Clone(view.earlier); view.changes.All {
+		view.policies, stale = make(map[types.NamespacedName]*Policy, len(view.earlier)), maps.Keys(view.earlier)
+	}
+	for key := range stale {
+		if view.earlier[key] != nil {
+			view.policies[key] = view.read(key)
+		}
+	}
+	view.carried = len(view.earlier)
 	return view
 }
 
-// Next returns a view of the same source that reads each policy afresh.
+// changesSince says that all may have changed where there is a reader account, since access reviews expire with no event.
+func (r *Reader) changesSince(version uint64) Changes {
+	journal, ok := r.cluster.(Journal)
+	if !ok {
+		return Changes{All: true}
+	}
+	changes := journal.ChangesSince(version)
+	changes.All = changes.All || r.Account() != ""
+	return changes
+}
+
+// ReadAll reports whether Gather read every policy again, so that the cluster may stop watching all else.
+func (v *View) ReadAll() bool {
+	return v.changes.All
+}
+
+// Next returns a view of the same source that has been asked for no policy yet.
 func (v *View) Next() *View {
-	next := *v
-	next.earlier, next.policies = v.policies, make(map[types.NamespacedName]Policy, len(v.policies))
-	return &next
+	if v.Err != nil {
+		return v
+	}
+	changes := v.reader.changesSince(v.changes.Version)
+	return &View{
+		Automation: v.Automation, Source: v.Source, reader: v.reader, earlier: v.policies, changes: changes,
+		policies:       make(map[types.NamespacedName]*Policy, len(v.policies)),
+		mayHoldWatches: changes.All || v.mayHoldWatches || v.carried < len(v.earlier),
+	}
 }
 
 // Policy reads a policy the first time that it is asked for.
 func (v *View) Policy(key types.NamespacedName) Policy {
-	policy, asked := v.policies[key]
-	if !asked && v.Err == nil {
-		policy = v.reader.policy(key, v.earlier[key])
-		v.policies[key] = policy
-	}
-	return policy
-}
-
-// Unnamed reads a policy that the view was not asked for, and does not keep the answer.
-// For any other it returns the zero Policy.
-func (v *View) Unnamed(key types.NamespacedName) Policy {
-	if _, asked := v.policies[key]; asked || v.Err != nil {
+	if v.Err != nil {
 		return Policy{}
 	}
+	policy := v.policies[key]
+	if policy != nil {
+		return *policy
+	}
+	if policy = v.earlier[key]; policy != nil {
+		v.carried++
+	}
+	if policy == nil || v.changes.All || v.changes.Policies[key] {
+		policy = v.read(key)
+	}
+	v.policies[key] = policy
+	return *policy
+}
+
+func (v *View) read(key types.NamespacedName) *Policy {
+	return new(v.reader.policy(key, *cmp.Or(v.earlier[key], &Policy{})))
+}
+
+// Unreferenced reads a policy that no known marker names, and does not keep the answer.
+// For a policy that the view has, it returns the zero Policy.
+func (v *View) Unreferenced(key types.NamespacedName) Policy {
+	if v.policies[key] != nil || v.Err != nil {
+		return Policy{}
+	}
+	v.mayHoldWatches = true
 	return v.reader.Policy(key)
 }
 
-// Outdates reports whether the view knows something that an earlier one did not.
+// Outdates reports whether the view knows something that the one it was gathered from did not.
 // An object that stays hidden can change as it likes without causing a run.
 func (v *View) Outdates(earlier *View) bool {
 	if !v.Source.Syncing() && (!v.Source.equal(earlier.Source.Verdict) || !v.Source.SameObject(earlier.Source)) {
 		return true
 	}
-	for key, policy := range v.policies {
-		if before := earlier.policies[key]; !policy.Syncing() && (!policy.equal(before.Verdict) || policy.Image != before.Image) {
+	reread := maps.Keys(v.changes.Policies)
+	if v.changes.All {
+		reread = maps.Keys(v.policies)
+	}
+	for key := range reread {
+		policy, before := v.policies[key], cmp.Or(earlier.policies[key], &Policy{})
+		if policy != nil && !policy.Syncing() && (!policy.equal(before.Verdict) || policy.Image != before.Image) {
 			return true
 		}
 	}

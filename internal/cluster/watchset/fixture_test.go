@@ -52,7 +52,7 @@ func run(t *testing.T, config Config[widget], cases map[string]func(*fixture)) {
 			synctest.Test(t, func(t *testing.T) {
 				f := &fixture{fakeServer: newFakeServer(), t: t}
 				f.kind = NewKind(&Set{lifetime: t.Context(), client: f.fakeServer, log: logr.Discard(), recheck: recheck}, config)
-				f.subscriber = NewSubscriber(func() { f.wakes.Add(1) })
+				f.subscriber = NewSubscriber(func(Change) { f.wakes.Add(1) })
 				f.put("a/one", 1)
 				f.put("a/two", 2)
 				f.put("b/one", 3)

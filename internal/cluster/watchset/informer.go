@@ -192,7 +192,11 @@ func (i *informer[T, P]) update(key types.NamespacedName, object *T) {
 		if before == nil && object == nil {
 			return notification[T]{}
 		}
-		return notification[T]{subscribers: i.kind.subscribersOf(key), changes: []change[T]{{before, object}}}
+		result := notification[T]{changes: []change[T]{{before, object}}, about: Change{i.kind.config.Resource, key}}
+		if same := i.kind.config.Same; same == nil || before == nil || object == nil || !same(before, object) {
+			result.subscribers = i.kind.subscribersOf(key)
+		}
+		return result
 	})
 }
 
@@ -212,6 +216,7 @@ func (i *informer[T, P]) changeOutage(outage inputs.Outage) []*Subscriber {
 
 type notification[T any] struct {
 	subscribers []*Subscriber
+	about       Change
 	changes     []change[T]
 }
 
@@ -226,7 +231,7 @@ func (i *informer[T, P]) commit(mutate func() notification[T]) {
 	result, handlers := mutate(), k.handlers
 	k.mu.Unlock()
 	for _, subscriber := range result.subscribers {
-		subscriber.wake()
+		subscriber.wake(result.about)
 	}
 	for _, handler := range handlers {
 		for _, change := range result.changes {

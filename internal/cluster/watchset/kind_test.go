@@ -56,7 +56,7 @@ func TestScopeByNamespace(t *testing.T) {
 			expect(f, "namespace", f.received("list")[0].namespace, "a")
 		},
 		"one namespace's outage wakes no reader of another": func(f *fixture) {
-			f.kind.Get(NewSubscriber(func() {}), keyOf("b/one"))
+			f.kind.Get(NewSubscriber(func(Change) {}), keyOf("b/one"))
 			f.expectRead("a/one", "1")
 			f.expectWakes(1)
 			f.rejectIf(forbidExcept("a"))
@@ -67,7 +67,7 @@ func TestScopeByNamespace(t *testing.T) {
 		"Renew ends the watches that were not read again": func(f *fixture) {
 			f.expectRead("a/one", "1")
 			f.expectRead("b/one", "3")
-			f.subscriber.Renew(func() { f.expectRead("b/one", "3") })
+			f.subscriber.Renew(func() bool { f.expectRead("b/one", "3"); return true })
 			f.expectWatches(1, 0)
 			expect(f, "a/one", f.get("a/one"), "Syncing")
 		},
@@ -117,7 +117,7 @@ func TestSubscriber(t *testing.T) {
 			f.expectWakes(1)
 		},
 		"the watch ends with its last subscriber": func(f *fixture) {
-			other := NewSubscriber(func() {})
+			other := NewSubscriber(func(Change) {})
 			f.kind.Get(other, keyOf("a/one"))
 			f.expectRead("a/one", "1")
 			other.Close()

@@ -54,6 +54,8 @@ type Config[T any] struct {
 	LabelSelector string
 	// Trim, if set, removes the fields that no reader needs before an object is cached.
 	Trim func(*T)
+	// Same, if set, reports whether an update is of no interest to subscribers.
+	Same func(before, after *T) bool
 }
 
 // Object is a pointer to a Kubernetes type.

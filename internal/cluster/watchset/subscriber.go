@@ -3,13 +3,14 @@ package watchset
 import (
 	"sync"
 
+	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
 )
 
 // Subscriber remembers what one reader has read. Those watches stay open, and the reader is woken
 // when what it read may have changed.
 type Subscriber struct {
-	wake func()
+	wake func(Change)
 
 	mu sync.Mutex
 	// generation counts the calls of Renew.
@@ -31,17 +32,25 @@ type registry interface {
 	unregister(*Subscriber, types.NamespacedName)
 }
 
+// Change says which object has changed. The zero Change means that any may have.
+type Change struct {
+	Resource schema.GroupVersionResource
+	Key      types.NamespacedName
+}
+
 // NewSubscriber returns a subscriber. Wake must not block.
-func NewSubscriber(wake func()) *Subscriber {
+func NewSubscriber(wake func(Change)) *Subscriber {
 	return &Subscriber{wake: wake, subscriptions: map[subscription]uint64{}}
 }
 
-// Renew calls read, and then unsubscribes from every object that read did not get or list.
-func (s *Subscriber) Renew(read func()) {
+// Renew calls read. If that read all that is still needed, it then unsubscribes from every other object.
+func (s *Subscriber) Renew(read func() (complete bool)) {
 	s.mu.Lock()
 	s.generation++
 	s.mu.Unlock()
-	read()
+	if !read() {
+		return
+	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.unsubscribeBefore(s.generation)

@@ -34,7 +34,7 @@ func failed(format string, args ...any) error {
 // credentialShapes finds a URL's user and password, and a JSON Web Token, which the providers make out of our sight.
 var credentialShapes = regexp.MustCompile(`(://)[^/\s]*(@)|eyJ[\w-]+\.[\w-]+\.[\w-]*`)
 
-// exchangeFailed keeps only the words of a provider's error, whose values hold requests and their headers.
+// exchangeFailed keeps only the text of a provider's error, since the value may hold a request with credentials.
 func exchangeFailed(what string, via gitwire.Endpoint, err error) error {
 	if _, ours := errors.AsType[*Error](err); ours {
 		return err

@@ -38,7 +38,7 @@ type Resolver struct {
 
 // New returns a Resolver that reads Secrets through reader on every call, so a change counts at once.
 func New(reader client.Client, options Options) *Resolver {
-	// The providers look at a switch of their own.
+	// Flux's auth library has its own global flag for this feature.
 	if options.ObjectLevelWorkloadIdentity && !auth.IsObjectLevelWorkloadIdentityEnabled() {
 		auth.EnableObjectLevelWorkloadIdentity()
 	}

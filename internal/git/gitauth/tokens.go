@@ -34,7 +34,7 @@ type tokens struct {
 func (t *tokens) get(ctx context.Context, who requester, identity []string, fetch exchange) (*auth.GitCredentials, error) {
 	key := digest(append([]string{who.name.Namespace}, identity...)...)
 	event := cache.WithInvolvedObject(who.kind, who.name.Name, who.name.Namespace, cache.OperationReconcile)
-	if kept := t.keptOr(ctx, key, &auth.GitCredentials{}, event); kept != nil {
+	if kept := t.getOrStore(ctx, key, &auth.GitCredentials{}, event); kept != nil {
 		return kept, nil
 	}
 	late := fmt.Errorf("no answer within %s", who.timeout)
@@ -46,7 +46,7 @@ func (t *tokens) get(ctx context.Context, who requester, identity []string, fetc
 		defer cancel()
 		credentials, err := fetch(ctx)
 		if err == nil {
-			t.keptOr(ctx, key, credentials)
+			t.getOrStore(ctx, key, credentials)
 		} else if ctx.Err() != nil {
 			err = late
 		}
@@ -60,9 +60,9 @@ func (t *tokens) get(ctx context.Context, who requester, identity []string, fetc
 	}
 }
 
-// keptOr returns the cache's live token. If there is none it stores the one given, and returns nil.
-// Empty credentials have expired, so giving those only looks.
-func (t *tokens) keptOr(ctx context.Context, key string, credentials *auth.GitCredentials, options ...cache.Options) *auth.GitCredentials {
+// getOrStore returns the cache's live token. If there is none it stores the one given, and returns nil.
+// Empty credentials count as expired, so passing them is only a lookup.
+func (t *tokens) getOrStore(ctx context.Context, key string, credentials *auth.GitCredentials, options ...cache.Options) *auth.GitCredentials {
 	if t.cache == nil {
 		return nil
 	}

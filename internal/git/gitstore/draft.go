@@ -19,8 +19,16 @@ type Draft struct {
 	head, tree plumbing.Hash
 	written    map[string]plumbing.Hash
 	// created lists what a push must send. The store may have had some of it, but the server need not.
-	created []plumbing.Hash
-	size    int64
+	created []newObject
+	// ends has, for each commit, how much of created it and those before it take.
+	ends []int
+	size int64
+}
+
+// newObject is a version of a file or a folder, or a commit.
+type newObject struct {
+	// replaces is the version before it. It is zero for a commit.
+	hash, replaces plumbing.Hash
 }
 
 // NewDraft starts from a commit that has been fetched.
@@ -51,7 +59,11 @@ func (d *Draft) Read(path string) ([]byte, error) {
 
 // Write gives a file new content in the next commit.
 func (d *Draft) Write(path string, content []byte) error {
-	hash, err := d.put(plumbing.BlobObject, content)
+	entry, _, _, err := d.repo.Lookup(d.tree, path)
+	if err != nil {
+		return err
+	}
+	hash, err := d.put(plumbing.BlobObject, content, entry.Hash)
 	d.written[path] = hash
 	return err
 }
@@ -68,23 +80,40 @@ func (d *Draft) Commit(commit object.Commit, signer Signer) error {
 	if err != nil {
 		return err
 	}
-	head, err := d.put(plumbing.CommitObject, content)
+	head, err := d.put(plumbing.CommitObject, content, plumbing.ZeroHash)
 	if err != nil {
 		return err
 	}
 	// All that it refers to is either new or was in its parent.
-	d.repo.objects.markWhole(slices.Values(d.created[earlier:]))
-	d.head, d.tree = head, tree
+	var hashes []plumbing.Hash
+	for _, object := range d.created[earlier:] {
+		hashes = append(hashes, object.hash)
+	}
+	d.repo.objects.markWhole(slices.Values(hashes))
+	d.head, d.tree, d.ends = head, tree, append(d.ends, len(d.created))
 	clear(d.written)
 	return nil
 }
 
-func (d *Draft) put(kind plumbing.ObjectType, content []byte) (plumbing.Hash, error) {
+// Part returns the commits from one index up to another, for a push of their own. It can only be pushed, or split again.
+func (d *Draft) Part(from, to int) *Draft {
+	start := 0
+	if from > 0 {
+		start = d.ends[from-1]
+	}
+	part := &Draft{created: d.created[start:d.ends[to-1]]}
+	for _, end := range d.ends[from:to] {
+		part.ends = append(part.ends, end-start)
+	}
+	return part
+}
+
+func (d *Draft) put(kind plumbing.ObjectType, content []byte, replaces plumbing.Hash) (plumbing.Hash, error) {
 	if d.size += int64(len(content)); d.size > d.repo.store.limits.Unpacked {
 		return plumbing.ZeroHash, limitError("the commits of one run are larger than --git-max-unpacked-size, %d bytes", d.repo.store.limits.Unpacked)
 	}
 	hash, err := d.repo.objects.put(kind, content)
-	d.created = append(d.created, hash)
+	d.created = append(d.created, newObject{hash, replaces})
 	return hash, err
 }
 
@@ -116,7 +145,7 @@ func (d *Draft) rewrite(hash plumbing.Hash, blobs map[string]plumbing.Hash) (plu
 	if len(pending) > 0 {
 		return hash, fmt.Errorf("%w: %q is missing", errNoSuchFile, slices.Min(slices.Collect(maps.Keys(pending))))
 	}
-	return d.put(plumbing.TreeObject, tree)
+	return d.put(plumbing.TreeObject, tree, hash)
 }
 
 // byFirstName groups paths by their first name, with the rest of each, which is empty for a file.

@@ -10,21 +10,31 @@ import (
 	"sync"
 
 	"github.com/go-git/go-git/v5/plumbing"
+	"github.com/go-git/go-git/v5/plumbing/format/packfile"
 	githash "github.com/go-git/go-git/v5/plumbing/hash"
 
 	"github.com/imageautomationcontroller/image-automation-controller/internal/git/gitwire"
 )
 
+const (
+	// minDeltaSize spares the server the search for a base where that would save next to nothing.
+	minDeltaSize = 512
+	// maxDeltaDepth bounds the chain that the server must follow to read an object, until it repacks.
+	maxDeltaDepth = 200
+)
+
 // Push sends the commands with the objects of the drafts, and nothing else. It sets the request's pack.
 // After an error any command may have been carried out.
 func (r *Repo) Push(ctx context.Context, request gitwire.PushRequest, drafts []*Draft) error {
-	var hashes []plumbing.Hash
+	var objects []newObject
 	seen := map[plumbing.Hash]bool{}
 	for _, draft := range drafts {
-		for _, hash := range draft.created {
-			if !seen[hash] {
-				seen[hash], hashes = true, append(hashes, hash)
+		for _, object := range draft.created {
+			if !seen[object.hash] {
+				objects = append(objects, object)
 			}
+			// The server has what was replaced, so a change that is undone again need not send that.
+			seen[object.hash], seen[object.replaces] = true, true
 		}
 	}
 	spool, err := newObjectFile()
@@ -32,9 +42,7 @@ func (r *Repo) Push(ctx context.Context, request gitwire.PushRequest, drafts []*
 		return err
 	}
 	defer spool.file.Close()
-	if request.Pack, err = r.objects.pack(hashes, spool); err != nil {
-		return err
-	}
+	request.Pack = func(thin bool) (*io.SectionReader, error) { return r.objects.pack(objects, thin, spool) }
 	if err := r.session.Push(ctx, request); err != nil {
 		return err
 	}
@@ -46,29 +54,41 @@ func (r *Repo) Push(ctx context.Context, request gitwire.PushRequest, drafts []*
 	return nil
 }
 
+// CanPush reports whether the server accepts the session's credentials for pushes.
+func (r *Repo) CanPush(ctx context.Context) bool {
+	return r.session.CanPush(ctx)
+}
+
 // compressors are pooled because making one costs more than all the rest of a small push.
 var compressors = sync.Pool{New: func() any {
 	compressor, _ := zlib.NewWriterLevel(io.Discard, zlib.BestSpeed)
 	return compressor
 }}
 
-// pack writes to a file, since each of many commits can have its own copy of a large tree or blob.
-func (f *objectFile) pack(hashes []plumbing.Hash, spool *objectFile) (*io.SectionReader, error) {
+// pack writes to a file, since the objects can be large. Only a thin pack has deltas on objects outside it.
+func (f *objectFile) pack(objects []newObject, thin bool, spool *objectFile) (*io.SectionReader, error) {
 	const version = 2
 	file, checksum := io.NewOffsetWriter(spool, 0), githash.New(crypto.SHA1)
 	// A buffered writer keeps its first error for Flush.
 	pack := bufio.NewWriter(io.MultiWriter(file, checksum))
-	_, _ = pack.Write(binary.BigEndian.AppendUint32(binary.BigEndian.AppendUint32([]byte("PACK"), version), uint32(len(hashes))))
+	_, _ = pack.Write(binary.BigEndian.AppendUint32(binary.BigEndian.AppendUint32([]byte("PACK"), version), uint32(len(objects))))
 	compressor := compressors.Get().(*zlib.Writer)
 	defer compressors.Put(compressor)
 	defer compressor.Reset(io.Discard)
-	for _, hash := range hashes {
-		at, _ := f.locate(hash)
-		content, err := f.read(hash, at.kind)
+	depths := map[plumbing.Hash]int{}
+	for _, object := range objects {
+		depth, inPack := depths[object.replaces]
+		if (!thin && !inPack) || depth >= maxDeltaDepth {
+			object.replaces = plumbing.ZeroHash
+		}
+		header, content, err := f.encode(object)
 		if err != nil {
 			return nil, err
 		}
-		_, _ = pack.Write(objectHeader(at))
+		if depths[object.hash] = 0; !object.replaces.IsZero() {
+			depths[object.hash] = depth + 1
+		}
+		_, _ = pack.Write(header)
 		compressor.Reset(pack)
 		_, _ = compressor.Write(content)
 		if err := compressor.Close(); err != nil {
@@ -83,10 +103,28 @@ func (f *objectFile) pack(hashes []plumbing.Hash, spool *objectFile) (*io.Sectio
 	return io.NewSectionReader(spool, 0, size), err
 }
 
+// encode returns an object as a pack has it: a delta on the version that it replaces, if that is much smaller.
+func (f *objectFile) encode(object newObject) (header, content []byte, err error) {
+	at, _ := f.locate(object.hash)
+	if content, err = f.read(object.hash, at.kind); err != nil {
+		return nil, nil, err
+	}
+	if len(content) >= minDeltaSize && !object.replaces.IsZero() {
+		base, err := f.read(object.replaces, at.kind)
+		if err != nil {
+			return nil, nil, err
+		}
+		if delta := packfile.DiffDelta(base, content); len(delta) < len(content)/2 {
+			return append(objectHeader(plumbing.REFDeltaObject, len(delta)), object.replaces[:]...), delta, nil
+		}
+	}
+	return objectHeader(at.kind, len(content)), content, nil
+}
+
 // objectHeader has the type and the lowest four bits of the size in its first byte, then the rest as a varint.
-func objectHeader(at location) []byte {
+func objectHeader(kind plumbing.ObjectType, size int) []byte {
 	const more = 0x80
-	first, rest := byte(at.kind)<<4|byte(at.size&0xf), uint64(at.size>>4)
+	first, rest := byte(kind)<<4|byte(size&0xf), uint64(size>>4)
 	if rest == 0 {
 		return []byte{first}
 	}

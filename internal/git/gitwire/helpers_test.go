@@ -20,7 +20,9 @@ const (
 	impatience = 500 * time.Millisecond
 )
 
-var packOfNothing = io.NewSectionReader(strings.NewReader(emptyPack), 0, int64(len(emptyPack)))
+func packOfNothing(bool) (*io.SectionReader, error) {
+	return io.NewSectionReader(strings.NewReader(emptyPack), 0, int64(len(emptyPack))), nil
+}
 
 // emptyPack is enough to push a commit that the server has.
 const emptyPack = "PACK\x00\x00\x00\x02\x00\x00\x00\x00" +

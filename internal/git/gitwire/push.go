@@ -26,7 +26,8 @@ type Command struct {
 type PushRequest struct {
 	Commands []Command
 	Options  map[string]string
-	Pack     *io.SectionReader
+	// Pack is told whether the server takes deltas on objects that only it has.
+	Pack func(thin bool) (*io.SectionReader, error)
 	// Confirm, if set, is called when the connection is ready, just before the push is sent. Its error stops the push.
 	Confirm func() error
 }
@@ -59,6 +60,17 @@ func (s *session) Push(ctx context.Context, request PushRequest) error {
 	})
 }
 
+func (s *session) CanPush(ctx context.Context) bool {
+	s.Close()
+	return s.client.step(ctx, "push to", s.timeout, func(ctx context.Context) error {
+		receiver, err := s.client.openReceiver(ctx)
+		if err == nil {
+			receiver.close()
+		}
+		return err
+	}) == nil
+}
+
 func encodePush(request PushRequest, offered capabilities) (payload, error) {
 	wanted := []capability.Capability{capability.ReportStatus, capability.Sideband64k}
 	if len(request.Options) > 0 {
@@ -76,8 +88,10 @@ func encodePush(request PushRequest, offered capabilities) (payload, error) {
 	for _, command := range request.Commands {
 		update.Commands = append(update.Commands, &packp.Command{Name: plumbing.ReferenceName(command.Ref), Old: command.Old, New: command.New})
 		// A push that only deletes must have no pack.
-		if !command.New.IsZero() {
-			body.pack = request.Pack
+		if !command.New.IsZero() && body.pack == nil {
+			if body.pack, err = request.Pack(!offered.has("no-thin")); err != nil {
+				return payload{}, err
+			}
 		}
 	}
 	for _, key := range slices.Sorted(maps.Keys(request.Options)) {

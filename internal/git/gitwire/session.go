@@ -16,6 +16,8 @@ type Session interface {
 	// Push returns nil if the server reports that every command was carried out.
 	// After an error any of them may have been: read the refs again to learn which.
 	Push(ctx context.Context, request PushRequest) error
+	// CanPush reports whether the server accepts the credentials for pushes. It pushes nothing.
+	CanPush(ctx context.Context) bool
 	// Fork returns a session with the same refs, for another goroutine.
 	Fork() Session
 	// Endpoint is the remote, and the credentials that the server accepted.
