@@ -10,6 +10,7 @@ import (
 	"github.com/imageautomationcontroller/image-automation-controller/api/v1alpha2"
 	"github.com/imageautomationcontroller/image-automation-controller/internal/cluster/inputs"
 	"github.com/imageautomationcontroller/image-automation-controller/internal/git/gitauth"
+	"github.com/imageautomationcontroller/image-automation-controller/internal/git/gitwire"
 	"github.com/imageautomationcontroller/image-automation-controller/internal/git/markerindex"
 	"github.com/imageautomationcontroller/image-automation-controller/internal/plan"
 	"github.com/imageautomationcontroller/image-automation-controller/internal/publish"
@@ -50,6 +51,7 @@ func classify(err error) *Failure {
 		return nil
 	}
 	classified := classifyParts(err)
+	classified.RetryAfter = max(classified.RetryAfter, gitwire.RetryAfter(err))
 	classified.Err = err
 	return &classified
 }

@@ -84,7 +84,7 @@ func (r *Repo) fetchShallow(ctx context.Context, refs gitwire.Refs) error {
 
 // WorthAnotherTry reports whether a fetch that failed may work if it asks for something else.
 func WorthAnotherTry(ctx context.Context, err error) bool {
-	final := []error{gitwire.ErrDenied, gitwire.ErrTimeout, gitwire.ErrLimit, ErrCache}
+	final := []error{gitwire.ErrDenied, gitwire.ErrTimeout, gitwire.ErrLimit, gitwire.ErrThrottled, gitwire.ErrUnavailable, ErrCache}
 	return ctx.Err() == nil && !slices.ContainsFunc(final, func(target error) bool { return errors.Is(err, target) })
 }
 

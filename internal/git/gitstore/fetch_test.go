@@ -106,7 +106,7 @@ func TestServerThatFailsWithHavesIsRemembered(t *testing.T) {
 	b.sync()
 	for i := range maxIncrementalFailures {
 		b.edit("more")
-		b.remote.OnStep(gitserver.Once(gitserver.UploadPack, func() gitserver.Fault { return gitserver.Fail }))
+		b.remote.OnStep(gitserver.Once(gitserver.UploadPack, func() gitserver.Fault { return gitserver.CutReply }))
 		if got := b.sync(); got.requests != 2 {
 			t.Fatalf("fetch %d: %+v", i, got)
 		}

@@ -17,6 +17,10 @@ var (
 	ErrTimeout = errors.New("no answer within the source's timeout")
 	// ErrLimit means that a reply is larger than the controller takes.
 	ErrLimit = errors.New("limit exceeded")
+	// ErrThrottled means that the server asked these credentials to wait. RetryAfter says for how long.
+	ErrThrottled = errors.New("the server asks for no requests")
+	// ErrUnavailable means HTTP 503 with no time to wait.
+	ErrUnavailable = errors.New("the server is unavailable")
 )
 
 // stepError names the step, the remote and the cause, and never a credential.

@@ -18,6 +18,8 @@ const (
 	infoRefs     = "/info/refs"
 	maxRedirects = 5
 	pingAfter    = 15 * time.Second
+	// signInPage is the status with which Azure DevOps may answer bad credentials.
+	signInPage = http.StatusNonAuthoritativeInfo
 )
 
 // NewHTTPTransport returns a transport with the endpoint's proxy and TLS settings, and none of its tokens.
@@ -59,6 +61,8 @@ type httpTransport struct {
 	client        *http.Client
 	origin        *url.URL
 	authorization string
+	// route is what else sets these requests apart from other tenants': the proxy, a certificate, a token in the query.
+	route []string
 	// lack says what the credentials are missing, if anything. Some servers do without, so it only explains a refusal.
 	lack string
 }
@@ -68,7 +72,8 @@ func newHTTPTransport(endpoint Endpoint, origin *url.URL) (*httpTransport, error
 	if err != nil {
 		return nil, err
 	}
-	t := &httpTransport{origin: origin}
+	transport.DialContext = keepEarlyReplies(transport.DialContext)
+	t := &httpTransport{origin: origin, route: []string{endpoint.Proxy, endpoint.ClientCert, origin.RawQuery}}
 	t.client = &http.Client{Transport: transport, CheckRedirect: t.checkRedirect}
 	if basic := basicAuth(endpoint.Username, endpoint.Password); basic != "" {
 		t.authorization = "Basic " + basic
@@ -116,7 +121,7 @@ func (t *httpTransport) checkRedirect(next *http.Request, via []*http.Request) e
 	}
 	next.Header.Del("Referer")
 	t.authorize(next)
-	return nil
+	return throttles.check(t.callerOf(next))
 }
 
 func (t *httpTransport) authorize(request *http.Request) {
@@ -127,13 +132,30 @@ func (t *httpTransport) authorize(request *http.Request) {
 }
 
 func (t *httpTransport) isOrigin(address *url.URL) bool {
-	return strings.EqualFold(address.Host, t.origin.Host) && (address.Scheme == t.origin.Scheme || address.Scheme == "https")
+	return canonicalHost(address) == canonicalHost(t.origin) && (address.Scheme == t.origin.Scheme || address.Scheme == "https")
+}
+
+// canonicalHost is in lower case, and has a port only if it is not the scheme's own.
+func canonicalHost(address *url.URL) string {
+	defaultPort := ":80"
+	if address.Scheme == "https" {
+		defaultPort = ":443"
+	}
+	return strings.TrimSuffix(strings.ToLower(address.Host), defaultPort)
+}
+
+// callerOf goes by the request as it is sent, so that a server behind a redirect can throttle only itself.
+func (t *httpTransport) callerOf(request *http.Request) caller {
+	return newCaller(append([]string{request.URL.Scheme, canonicalHost(request.URL), request.Header.Get("Authorization")}, t.route...)...)
 }
 
 // do sends a request, hands the reply to read, and returns the URL that answered.
 func (t *httpTransport) do(request *http.Request, contentType string, read func(io.Reader) error) (*url.URL, error) {
 	t.authorize(request)
 	request.Header.Set("User-Agent", agent)
+	if err := throttles.check(t.callerOf(request)); err != nil {
+		return nil, err
+	}
 	response, err := t.client.Do(request)
 	if wrapped, ok := errors.AsType[*url.Error](err); ok {
 		err = wrapped.Err
@@ -142,7 +164,10 @@ func (t *httpTransport) do(request *http.Request, contentType string, read func(
 		return nil, err
 	}
 	defer response.Body.Close()
-	if response.StatusCode == http.StatusUnauthorized && t.lack != "" {
+	if wait := requestedWait(response); wait > 0 {
+		return nil, describe(response, throttles.hold(t.callerOf(response.Request), wait))
+	}
+	if (response.StatusCode == http.StatusUnauthorized || response.StatusCode == signInPage) && t.lack != "" {
 		return nil, fmt.Errorf("%w; %s", statusError(response), t.lack)
 	}
 	if response.StatusCode != http.StatusOK {
@@ -160,14 +185,29 @@ func (t *httpTransport) do(request *http.Request, contentType string, read func(
 }
 
 func statusError(response *http.Response) error {
-	err := fmt.Errorf("HTTP %d %s", response.StatusCode, http.StatusText(response.StatusCode))
+	var meaning error
 	switch response.StatusCode {
-	case http.StatusUnauthorized, http.StatusForbidden:
-		err = fmt.Errorf("%w (%w)", ErrDenied, err)
+	case http.StatusUnauthorized, http.StatusForbidden, signInPage:
+		meaning = ErrDenied
 	case http.StatusNotFound:
-		err = fmt.Errorf("repository not found (%w)", err)
+		meaning = errors.New("repository not found")
+	case http.StatusServiceUnavailable:
+		meaning = ErrUnavailable
+	case http.StatusRequestEntityTooLarge:
+		if strings.HasSuffix(response.Request.URL.Path, receivePack) {
+			meaning = ErrTooLarge
+		}
 	case http.StatusMovedPermanently, http.StatusFound, http.StatusSeeOther, http.StatusTemporaryRedirect, http.StatusPermanentRedirect:
-		err = fmt.Errorf("a redirect is followed only for the list of refs, %d times at most, and never from https to http (%w)", maxRedirects, err)
+		meaning = fmt.Errorf("a redirect is followed only for the list of refs, %d times at most, and never from https to http", maxRedirects)
+	}
+	return describe(response, meaning)
+}
+
+// describe adds a reply's status and words to its meaning, which may be nil.
+func describe(response *http.Response, meaning error) error {
+	err := fmt.Errorf("HTTP %d %s", response.StatusCode, http.StatusText(response.StatusCode))
+	if meaning != nil {
+		err = fmt.Errorf("%w (%w)", meaning, err)
 	}
 	var said words
 	if mediaType(response) == "text/plain" {

@@ -55,7 +55,7 @@ func (s *session) Push(ctx context.Context, request PushRequest) error {
 		if err != nil && !errors.Is(err, ErrRefused) {
 			s.client.keepReceiver(nil)
 		}
-		return err
+		return withRefusalKind(err)
 	})
 }
 

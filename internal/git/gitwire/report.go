@@ -12,8 +12,47 @@ import (
 	"github.com/go-git/go-git/v5/plumbing/protocol/packp/capability"
 )
 
-// ErrRefused means that the server read a push, and declined some of it.
-var ErrRefused = errors.New("refused")
+var (
+	// ErrRefused means that the server answered a push, and declined some of it.
+	ErrRefused = errors.New("refused")
+	// ErrTooLarge is an ErrRefused for the size of the push. No ref has moved.
+	ErrTooLarge error = refusal("the push is too large")
+	// ErrInMergeQueue is an ErrRefused for a branch whose pull request is in GitHub's merge queue.
+	ErrInMergeQueue error = refusal("the branch is in the merge queue")
+)
+
+// refusal is a kind of ErrRefused.
+type refusal string
+
+func (r refusal) Error() string { return string(r) }
+func (r refusal) Unwrap() error { return ErrRefused }
+
+// knownRefusals goes by the servers' words, since the protocol has no codes. Each phrase has a space, so no
+// ref's name can match.
+var knownRefusals = []struct {
+	phrase string
+	kind   error
+}{
+	{"pack exceeds maximum allowed size", ErrTooLarge},    // git, and so GitHub, GitLab and Bitbucket
+	{"Pack exceeds the limit of", ErrTooLarge},            // JGit
+	{"rejected because its size is greater", ErrTooLarge}, // Azure DevOps, TF402462
+	{"has been added to a merge queue", ErrInMergeQueue},  // GitHub, whose GH006 is for any protected branch
+}
+
+// withRefusalKind marks the error of a push that was sent, if the server's words name a known cause.
+func withRefusalKind(err error) error {
+	if err == nil {
+		return nil
+	}
+	// Servers wrap and pad their lines.
+	said := strings.Join(strings.Fields(err.Error()), " ")
+	for _, known := range knownRefusals {
+		if strings.Contains(said, known.phrase) {
+			return fmt.Errorf("%w: %w", known.kind, err)
+		}
+	}
+	return err
+}
 
 func readReport(r io.Reader, offered capabilities, commands []Command) error {
 	read := func(r io.Reader) error {
@@ -48,13 +87,8 @@ func checkReport(report []string, commands []Command) error {
 	if len(report) == 0 || !strings.HasPrefix(report[0], "unpack ") {
 		return errors.New("the reply is not a report on a push")
 	}
-	if report[0] != "unpack ok" {
-		return fmt.Errorf("%w: %s", ErrRefused, strings.TrimPrefix(report[0], "unpack "))
-	}
-	for _, line := range report {
-		if refusal, found := strings.CutPrefix(line, "ng "); found {
-			return fmt.Errorf("%w: %s", ErrRefused, strings.Replace(refusal, " ", ": ", 1))
-		}
+	if causes := refusalCauses(report); len(causes) > 0 {
+		return fmt.Errorf("%w: %s", ErrRefused, strings.Join(causes, "; "))
 	}
 	for _, command := range commands {
 		if !slices.Contains(report, "ok "+command.Ref) {
@@ -62,4 +96,20 @@ func checkReport(report []string, commands []Command) error {
 		}
 	}
 	return nil
+}
+
+// refusalCauses gives each reason once. After a failed unpack, some servers name the cause only in an ng line.
+func refusalCauses(report []string) []string {
+	var causes []string
+	if report[0] != "unpack ok" {
+		causes = append(causes, strings.TrimPrefix(report[0], "unpack "))
+	}
+	given := map[string]bool{}
+	for _, line := range report {
+		rest, refused := strings.CutPrefix(line, "ng ")
+		if ref, reason, _ := strings.Cut(rest, " "); refused && !given[reason] {
+			given[reason], causes = true, append(causes, ref+": "+reason)
+		}
+	}
+	return causes
 }
