@@ -124,3 +124,20 @@ func TestAutomationTrailerIsReadAsGitReadsIt(t *testing.T) {
 		}
 	}
 }
+
+func TestTemplateCannotWriteAReservedTrailer(t *testing.T) {
+	for _, line := range []string{"Image-Automation-Rebuild: x", "image-automation-rebuild : x", `{{ print "Image-Automation-" "Refspec" }}: x`} {
+		text, err := parseAndRender("Subject\n\nSigned-off-by: Bot\n"+line, mixedCommit())
+		if err != nil || strings.Contains(strings.ToLower(text), "\nimage-automation-re") {
+			t.Errorf("got %q, %v", text, err)
+		}
+	}
+}
+
+func TestAddedTrailerIsReadBackAfterAnyMessage(t *testing.T) {
+	for _, text := range []string{"Subject", "Subject\n\nBody\n", "Subject\n\nChange-Id: I1\n", "# only a comment\n", "Subject\n" + scissors + "rest\n"} {
+		if got := Trailer(WithTrailer(text, RebuildKey, "a b"), RebuildKey); got != "a b" || Trailer(text, RebuildKey) != "" {
+			t.Errorf("%q: got %q", text, got)
+		}
+	}
+}

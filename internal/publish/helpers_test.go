@@ -33,8 +33,9 @@ import (
 )
 
 const (
-	mainRef   = heads + "main"
-	roundTrip = 10 * time.Millisecond
+	mainRef    = heads + "main"
+	roundTrip  = 10 * time.Millisecond
+	concurrent = 4
 	// readOnly is a user whose pushes the server denies, after a long time.
 	readOnly = "reader"
 )
@@ -58,7 +59,7 @@ type world struct {
 func inWorld(t *testing.T, apps []string, test func(*world)) {
 	synctest.Test(t, func(t *testing.T) {
 		w := &world{T: t, objects: memory.NewStorage(), refs: gitwire.Refs{}, tags: map[string]string{}}
-		w.publisher = New(Options{Limits: gitstore.Limits{Packed: 1 << 30, Unpacked: 1 << 30}, CacheSize: 1 << 30, Concurrent: 4}, w)
+		w.publisher = New(Options{Limits: gitstore.Limits{Packed: 1 << 30, Unpacked: 1 << 30}, CacheSize: 1 << 30, Concurrent: concurrent}, w)
 		w.publisher.remotes.dial = func(endpoint gitwire.Endpoint) (connection, error) {
 			return &fakeSession{world: w, endpoint: endpoint}, nil
 		}

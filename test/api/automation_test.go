@@ -37,6 +37,8 @@ func TestPushValidation(t *testing.T) {
 		"API URL with a password":       {apiURL("https://bot:secret@git.example.com"), "apiURL"},
 		"API URL without a scheme":      {apiURL("git.example.com"), "apiURL"},
 		"refspec alone":                 {push(v1alpha2.PushSpec{Refspec: refspec}), ""},
+		"refspecOnly":                   {push(v1alpha2.PushSpec{Refspec: refspec, RefspecOnly: true}), ""},
+		"refspecOnly without a refspec": {push(v1alpha2.PushSpec{RefspecOnly: true}), "refspecOnly needs a refspec"},
 		"refspec with a branch":         {push(v1alpha2.PushSpec{Refspec: refspec, Branch: "auto"}), ""},
 		"refspec with {namespace}":      {push(v1alpha2.PushSpec{Refspec: refspec, Branch: "auto/{namespace}"}), "refspec cannot go with a placeholder"},
 		"refspec with {policy}":         {push(v1alpha2.PushSpec{Refspec: refspec, Branch: "auto/{policy}"}), "refspec cannot go with a placeholder"},

@@ -21,6 +21,7 @@ type options struct {
 	scale            float64
 	rtt              time.Duration
 	namespaces, refs int
+	fleet            int
 }
 
 // workload measures one controller on a cluster and a Git server that nothing else has used.
@@ -40,6 +41,7 @@ func main() {
 	flag.DurationVar(&o.rtt, "rtt", 0, "delay of each Git request, such as 50ms")
 	flag.IntVar(&o.namespaces, "namespaces", 0, "also measure this many namespaces, such as 500, with --watch-scope=namespaces")
 	flag.IntVar(&o.refs, "refs", 0, "also measure a remote with this many refs, such as 20000")
+	flag.IntVar(&o.fleet, "fleet", 0, "also measure one automation for this many namespaces, such as 10000")
 	flag.Parse()
 
 	workloads, err := o.selected()
@@ -62,8 +64,8 @@ func (o options) check() error {
 	if flag.NArg() > 0 {
 		return fmt.Errorf("unexpected argument %q; see -help", flag.Arg(0))
 	}
-	if o.scale <= 0 || o.rtt < 0 || o.namespaces < 0 || o.refs < 0 {
-		return errors.New("-scale must be above zero, and -rtt, -namespaces and -refs cannot be negative")
+	if o.scale <= 0 || o.rtt < 0 || o.namespaces < 0 || o.refs < 0 || o.fleet < 0 {
+		return errors.New("-scale must be above zero, and -rtt, -namespaces, -refs and -fleet cannot be negative")
 	}
 	if o.peer == "" {
 		return nil
@@ -93,6 +95,9 @@ func (o options) selected() ([]workload, error) {
 	}
 	if o.refs > 0 {
 		selected = append(selected, monorepo(10, o.refs))
+	}
+	if o.fleet > 0 {
+		selected = append(selected, fleetWide(o.fleet))
 	}
 	return selected, nil
 }

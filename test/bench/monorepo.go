@@ -44,7 +44,7 @@ func monorepo(teams, refs int) workload {
 		}
 		bare := r.barePush()
 		return slices.Concat(
-			[]figure{seconds("first run", first)},
+			[]figure{seconds("first run", first), seconds("  a bare shallow clone", r.bareClone())},
 			summarize("one release", warm, bare),
 			summarize("after an outside commit", behind, bare),
 			r.totals(),

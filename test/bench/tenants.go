@@ -60,9 +60,13 @@ func automationForAll(r *trial, namespaces []string) []*v1alpha2.ImageUpdateAuto
 	for _, namespace := range namespaces {
 		r.bed.Grant(namespace, platform)
 	}
+	return []*v1alpha2.ImageUpdateAutomation{r.selectingAll(platform)}
+}
+
+func (r *trial) selectingAll(platform string) *v1alpha2.ImageUpdateAutomation {
 	automation := r.bed.NewAutomation(platform)
 	automation.Spec.PolicyNamespaceSelector = r.bed.Selector()
-	return []*v1alpha2.ImageUpdateAutomation{automation}
+	return automation
 }
 
 // burst has all teams release at once.

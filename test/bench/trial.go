@@ -124,12 +124,11 @@ func (r *trial) await(what string, holds func() bool) {
 func (r *trial) barePush() time.Duration {
 	clone := r.server.NewEmptyRepo(r.t)
 	clone.Git("fetch", "--quiet", r.repo.Dir, "+main:main")
-	url := strings.Replace(r.repo.URL, "://", "://"+gitserver.User+":"+gitserver.Password+"@", 1)
 	var times []time.Duration
 	for n := range samples {
 		clone.Commit(gitserver.DefaultBranch, gitserver.Files{app{}.folder() + "/bare.txt": strconv.Itoa(n)})
 		start := time.Now()
-		clone.Git("push", "--quiet", url, "main:bare")
+		clone.Git("push", "--quiet", r.urlWithPassword(), "main:bare")
 		times = append(times, time.Since(start))
 	}
 	return median(times)
@@ -137,10 +136,22 @@ func (r *trial) barePush() time.Duration {
 
 // totals are the figures of the whole process.
 func (r *trial) totals() []figure {
-	return []figure{
-		{name: "peak memory", value: float64(r.controller.PeakMemory()) / (1 << 20), format: "%.0f MiB"},
-		count("errors logged", len(r.controller.Errors())),
-	}
+	return []figure{r.peakMemory("peak memory"), count("errors logged", len(r.controller.Errors()))}
+}
+
+func (r *trial) peakMemory(name string) figure {
+	return figure{name: name, value: float64(r.controller.PeakMemory()) / (1 << 20), format: "%.0f MiB"}
+}
+
+// bareClone is what git itself needs to fetch the newest commit from the same server, with no checkout.
+func (r *trial) bareClone() time.Duration {
+	start := time.Now()
+	r.repo.Git("clone", "--quiet", "--bare", "--depth=1", r.urlWithPassword(), r.t.TempDir())
+	return time.Since(start)
+}
+
+func (r *trial) urlWithPassword() string {
+	return strings.Replace(r.repo.URL, "://", "://"+gitserver.User+":"+gitserver.Password+"@", 1)
 }
 
 func median(times []time.Duration) time.Duration {

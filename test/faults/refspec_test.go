@@ -80,3 +80,20 @@ func TestLostReplyFromGerritIsNotRetriedForEver(t *testing.T) {
 	bed.AwaitCondition(automation, meta.ReadyCondition, metav1.ConditionTrue)
 	expectHistory(t, app.Repo, []string{"2.0.0"})
 }
+
+func TestStopBetweenBranchAndRefspecPushesTheRefspecAfterARestart(t *testing.T) {
+	bed := newBed(t)
+	app := bed.App()
+	automation, first := bed.Automation(app.Namespace, withRefspec("HEAD:refs/heads/review")), bed.StartController()
+	bed.SettleReady(automation)
+	app.Repo.OnStep(gitserver.Once(gitserver.ReceivePack, func() gitserver.Fault {
+		app.Repo.OnStep(gitserver.Once(gitserver.ReceivePack, inject(gitserver.Hang)))
+		return gitserver.Serve
+	}))
+	app.Ship("3.0.0")
+	first.Stop()
+
+	app.Repo.OnStep(nil)
+	bed.StartController(quickRetries...)
+	app.AwaitTag("review", "3.0.0")
+}

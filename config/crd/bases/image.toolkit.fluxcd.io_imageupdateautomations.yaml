@@ -235,6 +235,11 @@ spec:
                       refspec:
                         description: Refspec is pushed after the branch, such as HEAD:refs/for/main.
                         type: string
+                      refspecOnly:
+                        description: |-
+                          RefspecOnly makes the commits on the checkout ref, and pushes them to the refspec and to no branch.
+                          Gerrit needs it, since it opens no change for a commit that a branch has.
+                        type: boolean
                       strategy:
                         description: |-
                           Strategy Append (the default) continues the branch from its tip. Rebuild keeps it as this
@@ -258,6 +263,10 @@ spec:
                     - message: refspec cannot go with a placeholder in push.branch
                       rule: '!has(self.refspec) || size(self.refspec) == 0 || !has(self.branch)
                         || !(self.branch.contains(''{namespace}'') || self.branch.contains(''{policy}''))'
+                    - message: refspecOnly needs a refspec, and cannot go with strategy
+                        or pullRequest
+                      rule: '!has(self.refspecOnly) || !self.refspecOnly || (has(self.refspec)
+                        && size(self.refspec) > 0 && !has(self.strategy) && !has(self.pullRequest))'
                 required:
                 - commit
                 type: object
@@ -833,6 +842,11 @@ spec:
                       refspec:
                         description: Refspec is pushed after the branch, such as HEAD:refs/for/main.
                         type: string
+                      refspecOnly:
+                        description: |-
+                          RefspecOnly makes the commits on the checkout ref, and pushes them to the refspec and to no branch.
+                          Gerrit needs it, since it opens no change for a commit that a branch has.
+                        type: boolean
                       strategy:
                         description: |-
                           Strategy Append (the default) continues the branch from its tip. Rebuild keeps it as this
@@ -856,6 +870,10 @@ spec:
                     - message: refspec cannot go with a placeholder in push.branch
                       rule: '!has(self.refspec) || size(self.refspec) == 0 || !has(self.branch)
                         || !(self.branch.contains(''{namespace}'') || self.branch.contains(''{policy}''))'
+                    - message: refspecOnly needs a refspec, and cannot go with strategy
+                        or pullRequest
+                      rule: '!has(self.refspecOnly) || !self.refspecOnly || (has(self.refspec)
+                        && size(self.refspec) > 0 && !has(self.strategy) && !has(self.pullRequest))'
                 required:
                 - commit
                 type: object
@@ -1431,6 +1449,11 @@ spec:
                       refspec:
                         description: Refspec is pushed after the branch, such as HEAD:refs/for/main.
                         type: string
+                      refspecOnly:
+                        description: |-
+                          RefspecOnly makes the commits on the checkout ref, and pushes them to the refspec and to no branch.
+                          Gerrit needs it, since it opens no change for a commit that a branch has.
+                        type: boolean
                       strategy:
                         description: |-
                           Strategy Append (the default) continues the branch from its tip. Rebuild keeps it as this
@@ -1454,6 +1477,10 @@ spec:
                     - message: refspec cannot go with a placeholder in push.branch
                       rule: '!has(self.refspec) || size(self.refspec) == 0 || !has(self.branch)
                         || !(self.branch.contains(''{namespace}'') || self.branch.contains(''{policy}''))'
+                    - message: refspecOnly needs a refspec, and cannot go with strategy
+                        or pullRequest
+                      rule: '!has(self.refspecOnly) || !self.refspecOnly || (has(self.refspec)
+                        && size(self.refspec) > 0 && !has(self.strategy) && !has(self.pullRequest))'
                 required:
                 - commit
                 type: object
@@ -2029,6 +2056,11 @@ spec:
                       refspec:
                         description: Refspec is pushed after the branch, such as HEAD:refs/for/main.
                         type: string
+                      refspecOnly:
+                        description: |-
+                          RefspecOnly makes the commits on the checkout ref, and pushes them to the refspec and to no branch.
+                          Gerrit needs it, since it opens no change for a commit that a branch has.
+                        type: boolean
                       strategy:
                         description: |-
                           Strategy Append (the default) continues the branch from its tip. Rebuild keeps it as this
@@ -2052,6 +2084,10 @@ spec:
                     - message: refspec cannot go with a placeholder in push.branch
                       rule: '!has(self.refspec) || size(self.refspec) == 0 || !has(self.branch)
                         || !(self.branch.contains(''{namespace}'') || self.branch.contains(''{policy}''))'
+                    - message: refspecOnly needs a refspec, and cannot go with strategy
+                        or pullRequest
+                      rule: '!has(self.refspecOnly) || !self.refspecOnly || (has(self.refspec)
+                        && size(self.refspec) > 0 && !has(self.strategy) && !has(self.pullRequest))'
                 required:
                 - commit
                 type: object

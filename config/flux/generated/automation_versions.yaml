@@ -214,6 +214,11 @@
                       refspec:
                         description: Refspec is pushed after the branch, such as HEAD:refs/for/main.
                         type: string
+                      refspecOnly:
+                        description: |-
+                          RefspecOnly makes the commits on the checkout ref, and pushes them to the refspec and to no branch.
+                          Gerrit needs it, since it opens no change for a commit that a branch has.
+                        type: boolean
                       strategy:
                         description: |-
                           Strategy Append (the default) continues the branch from its tip. Rebuild keeps it as this
@@ -237,6 +242,10 @@
                     - message: refspec cannot go with a placeholder in push.branch
                       rule: '!has(self.refspec) || size(self.refspec) == 0 || !has(self.branch)
                         || !(self.branch.contains(''{namespace}'') || self.branch.contains(''{policy}''))'
+                    - message: refspecOnly needs a refspec, and cannot go with strategy
+                        or pullRequest
+                      rule: '!has(self.refspecOnly) || !self.refspecOnly || (has(self.refspec)
+                        && size(self.refspec) > 0 && !has(self.strategy) && !has(self.pullRequest))'
                 required:
                 - commit
                 type: object
@@ -812,6 +821,11 @@
                       refspec:
                         description: Refspec is pushed after the branch, such as HEAD:refs/for/main.
                         type: string
+                      refspecOnly:
+                        description: |-
+                          RefspecOnly makes the commits on the checkout ref, and pushes them to the refspec and to no branch.
+                          Gerrit needs it, since it opens no change for a commit that a branch has.
+                        type: boolean
                       strategy:
                         description: |-
                           Strategy Append (the default) continues the branch from its tip. Rebuild keeps it as this
@@ -835,6 +849,10 @@
                     - message: refspec cannot go with a placeholder in push.branch
                       rule: '!has(self.refspec) || size(self.refspec) == 0 || !has(self.branch)
                         || !(self.branch.contains(''{namespace}'') || self.branch.contains(''{policy}''))'
+                    - message: refspecOnly needs a refspec, and cannot go with strategy
+                        or pullRequest
+                      rule: '!has(self.refspecOnly) || !self.refspecOnly || (has(self.refspec)
+                        && size(self.refspec) > 0 && !has(self.strategy) && !has(self.pullRequest))'
                 required:
                 - commit
                 type: object
@@ -1410,6 +1428,11 @@
                       refspec:
                         description: Refspec is pushed after the branch, such as HEAD:refs/for/main.
                         type: string
+                      refspecOnly:
+                        description: |-
+                          RefspecOnly makes the commits on the checkout ref, and pushes them to the refspec and to no branch.
+                          Gerrit needs it, since it opens no change for a commit that a branch has.
+                        type: boolean
                       strategy:
                         description: |-
                           Strategy Append (the default) continues the branch from its tip. Rebuild keeps it as this
@@ -1433,6 +1456,10 @@
                     - message: refspec cannot go with a placeholder in push.branch
                       rule: '!has(self.refspec) || size(self.refspec) == 0 || !has(self.branch)
                         || !(self.branch.contains(''{namespace}'') || self.branch.contains(''{policy}''))'
+                    - message: refspecOnly needs a refspec, and cannot go with strategy
+                        or pullRequest
+                      rule: '!has(self.refspecOnly) || !self.refspecOnly || (has(self.refspec)
+                        && size(self.refspec) > 0 && !has(self.strategy) && !has(self.pullRequest))'
                 required:
                 - commit
                 type: object
@@ -2008,6 +2035,11 @@
                       refspec:
                         description: Refspec is pushed after the branch, such as HEAD:refs/for/main.
                         type: string
+                      refspecOnly:
+                        description: |-
+                          RefspecOnly makes the commits on the checkout ref, and pushes them to the refspec and to no branch.
+                          Gerrit needs it, since it opens no change for a commit that a branch has.
+                        type: boolean
                       strategy:
                         description: |-
                           Strategy Append (the default) continues the branch from its tip. Rebuild keeps it as this
@@ -2031,6 +2063,10 @@
                     - message: refspec cannot go with a placeholder in push.branch
                       rule: '!has(self.refspec) || size(self.refspec) == 0 || !has(self.branch)
                         || !(self.branch.contains(''{namespace}'') || self.branch.contains(''{policy}''))'
+                    - message: refspecOnly needs a refspec, and cannot go with strategy
+                        or pullRequest
+                      rule: '!has(self.refspecOnly) || !self.refspecOnly || (has(self.refspec)
+                        && size(self.refspec) > 0 && !has(self.strategy) && !has(self.pullRequest))'
                 required:
                 - commit
                 type: object

@@ -121,3 +121,59 @@ func TestOnlyWhatTheAutomationMayKnowOutdatesAView(t *testing.T) {
 		}
 	}
 }
+
+// journaled is a moment that can say what has changed, and counts the reads of its policies.
+type journaled struct {
+	*moment
+	changes inputs.Changes
+	reads   int
+}
+
+func (j *journaled) ChangesSince(uint64) inputs.Changes { return j.changes }
+
+func (j *journaled) Policy(key types.NamespacedName) (*reflectorv1.ImagePolicy, inputs.Outage) {
+	j.reads++
+	policy := j.policy.DeepCopy()
+	policy.Name = key.Name
+	return policy, inputs.Outage{}
+}
+
+func TestViewJudgesAgainOnlyWhatMayHaveChanged(t *testing.T) {
+	other := types.NamespacedName{Namespace: "team", Name: "api"}
+	for name, test := range map[string]struct {
+		change func(*journaled, *v1alpha2.ImageUpdateAutomation)
+		reads  int
+	}{
+		"nothing": {func(*journaled, *v1alpha2.ImageUpdateAutomation) {}, 0},
+		"one policy": {func(j *journaled, _ *v1alpha2.ImageUpdateAutomation) {
+			j.changes.Policies = map[types.NamespacedName]bool{teamPolicy: true}
+		}, 1},
+		"anything else":    {func(j *journaled, _ *v1alpha2.ImageUpdateAutomation) { j.changes.All = true }, 2},
+		"the spec":         {func(_ *journaled, a *v1alpha2.ImageUpdateAutomation) { a.Generation++ }, 2},
+		"a reader account": {func(_ *journaled, a *v1alpha2.ImageUpdateAutomation) { a.Spec.ServiceAccountName = "reader" }, 2},
+	} {
+		t.Run(name, func(t *testing.T) {
+			j, automation := &journaled{moment: newMoment()}, &v1alpha2.ImageUpdateAutomation{ObjectMeta: metav1.ObjectMeta{Namespace: "team"}}
+			earlier := inputs.Gather(automation.DeepCopy(), j, inputs.Config{}, nil)
+			earlier.Policy(teamPolicy)
+			earlier.Policy(other)
+			j.reads, j.policy.Status.LatestRef.Tag = 0, "3.0.0"
+			test.change(j, automation)
+			view := inputs.Gather(automation, j, inputs.Config{}, earlier)
+			if changed := test.reads > 0; j.reads != test.reads || view.Outdates(earlier) != changed || (view.Policy(teamPolicy).Image.Tag() == "3.0.0") != changed {
+				t.Errorf("%d reads, want %d; the policy is %+v", j.reads, test.reads, view.Policy(teamPolicy))
+			}
+		})
+	}
+}
+
+func TestViewReadsAllAgainAfterAPlanDroppedAPolicy(t *testing.T) {
+	j, automation := &journaled{moment: newMoment()}, &v1alpha2.ImageUpdateAutomation{ObjectMeta: metav1.ObjectMeta{Namespace: "team"}}
+	first := inputs.Gather(automation, j, inputs.Config{}, nil)
+	first.Policy(teamPolicy)
+	kept, dropped := first.Next(), first.Next()
+	kept.Policy(teamPolicy)
+	if inputs.Gather(automation, j, inputs.Config{}, kept).ReadAll() || !inputs.Gather(automation, j, inputs.Config{}, dropped).ReadAll() {
+		t.Error("want only the view that dropped a policy to be read again")
+	}
+}

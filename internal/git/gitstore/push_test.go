@@ -2,6 +2,8 @@ package gitstore
 
 import (
 	"errors"
+	"fmt"
+	"io"
 	"strings"
 	"testing"
 
@@ -81,6 +83,54 @@ func TestDraftTouchesOnlyFilesThatExist(t *testing.T) {
 		}
 		if err := commit(draft, gitserver.Files{path: "x"}); !errors.Is(err, errNoSuchFile) || draft.Head() != b.head() {
 			t.Errorf("writing %q: %v", path, err)
+		}
+	}
+}
+
+func TestPushGrowsWithItsCommitsAndNotWithTheirFolder(t *testing.T) {
+	const commits = 2*maxDeltaDepth + 50
+	files, edits := gitserver.Files{}, make([]gitserver.Files, commits)
+	for n := range commits {
+		path := fmt.Sprintf("teams/%d/app.yaml", n)
+		files[path], edits[n] = fmt.Sprint("one ", n), gitserver.Files{path: fmt.Sprint("two ", n)}
+	}
+	b := newBed(t, files)
+	b.must(b.push(b.fetch(), edits...))
+	b.remote.Fsck()
+	// A whole copy of the folder takes 10 KiB.
+	if size := b.remote.Exchanges(gitserver.ReceivePack)[0].Bytes; size > commits*700 {
+		t.Errorf("the push has %d bytes", size)
+	}
+}
+
+func TestChangeThatIsUndoneInTheSamePushLands(t *testing.T) {
+	for _, unpackLimit := range []string{"1", "100"} {
+		b := newBed(t, fleet())
+		b.remote.Git("config", "receive.unpackLimit", unpackLimit)
+		before := b.remote.Read("main", web)
+		b.must(b.push(b.fetch(), gitserver.Files{web: before + "more"}, gitserver.Files{web: before}))
+		b.remote.Fsck()
+		if b.remote.Read("main^", web) != before+"more" || b.remote.Read("main", web) != before {
+			t.Error("a commit is wrong")
+		}
+	}
+}
+
+func TestPackThatIsNotThinStandsAlone(t *testing.T) {
+	b := newBed(t, fleet())
+	repo := b.fetch()
+	draft, content := b.draft(repo, b.head()), b.remote.Read("main", web)
+	b.must(errors.Join(commit(draft, gitserver.Files{web: content + "a"}), commit(draft, gitserver.Files{web: content + "b"})))
+	for _, thin := range []bool{false, true} {
+		spool, err := newObjectFile()
+		b.must(err)
+		defer spool.file.Close()
+		pack, err := repo.objects.pack(draft.created, thin, spool)
+		b.must(err)
+		bytes, err := io.ReadAll(pack)
+		b.must(err)
+		if _, err := b.remote.Run(string(bytes), "index-pack", "--stdin"); (err != nil) != thin {
+			t.Errorf("thin %t: %v", thin, err)
 		}
 	}
 }

@@ -21,7 +21,7 @@ func blobHash(content string) plumbing.Hash {
 
 // packed encodes one object. base is how a delta names its own.
 func packed(kind plumbing.ObjectType, base []byte, content string) []byte {
-	encoded := bytes.NewBuffer(append(objectHeader(location{kind: kind, size: int64(len(content))}), base...))
+	encoded := bytes.NewBuffer(append(objectHeader(kind, len(content)), base...))
 	// With no compression, a fuzzer can reach the content.
 	compressor, _ := zlib.NewWriterLevel(encoded, zlib.NoCompression)
 	_, _ = compressor.Write([]byte(content))
