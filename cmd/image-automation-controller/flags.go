@@ -57,7 +57,7 @@ func (f *flags) bind(set *pflag.FlagSet) {
 		"How often RBAC is asked again. A change shows within about 1.5 times this.")
 
 	git := &f.controller.Git
-	set.IntVar(&git.Concurrent, "concurrent", 4, "How many status writes may run at once, and how many Git sessions may start at once on one host.")
+	set.IntVar(&git.Concurrent, "concurrent", 4, "How many status writes may run at once. Twice as many branches may have Git work under way for a namespace, and 24 times as many in all.")
 	set.StringSliceVar(&git.SSH.KeyExchange, "ssh-kex-algos", nil, "SSH key exchange algorithms, most preferred first.")
 	set.StringSliceVar(&git.SSH.HostKey, "ssh-hostkey-algos", nil, "SSH host key algorithms, most preferred first.")
 	size := func(value *resource.QuantityValue, name, preset, usage string) {
