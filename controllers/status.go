@@ -33,7 +33,7 @@ func setStatus(status *v1alpha2.ImageUpdateAutomationStatus, outcome run.Outcome
 	switch {
 	case outcome.Plan != nil:
 		status.Problems = listProblems(outcome.Plan.Problems())
-		status.ObservedPolicies = listObserved(outcome.Plan.Used, view.Automation.Namespace)
+		status.ObservedPolicies = listObserved(status.ObservedPolicies, outcome.Plan.Used, view.Automation.Namespace)
 	case view.Source.Object == nil && !view.Source.Outage.Exists():
 		status.ObservedPolicies = nil
 	default:
@@ -77,15 +77,27 @@ func listProblems(problems []plan.Problem) (listed []v1alpha2.Problem) {
 	return listed
 }
 
-func listObserved(used map[types.NamespacedName]update.Image, home string) map[string]v1alpha2.ImageRef {
-	observed := make(map[string]v1alpha2.ImageRef, len(used))
-	for key, image := range used {
-		observed[statuslist.PolicyName(home, key)] = v1alpha2.ImageRef{Name: image.Name(), Tag: image.Tag(), Digest: image.Digest()}
-	}
-	if len(observed) > statuslist.MaxPolicies {
-		for _, name := range slices.Sorted(maps.Keys(observed))[statuslist.MaxPolicies:] {
-			delete(observed, name)
+// listObserved keeps a full list if all its policies are still used, so that its cost does not grow with the unlisted ones.
+func listObserved(listed map[string]v1alpha2.ImageRef, used map[types.NamespacedName]update.Image, home string) map[string]v1alpha2.ImageRef {
+	observed := make(map[string]v1alpha2.ImageRef, min(len(used), statuslist.MaxPolicies))
+	add := func(name string) {
+		if image, isUsed := used[statuslist.Policy(home, name)]; isUsed && len(observed) < statuslist.MaxPolicies {
+			observed[name] = v1alpha2.ImageRef{Name: image.Name(), Tag: image.Tag(), Digest: image.Digest()}
 		}
+	}
+	for name := range listed {
+		add(name)
+	}
+	if len(observed) == min(len(used), statuslist.MaxPolicies) {
+		return observed
+	}
+	names := make([]string, 0, len(used))
+	for key := range used {
+		names = append(names, statuslist.PolicyName(home, key))
+	}
+	slices.Sort(names)
+	for _, name := range names {
+		add(name)
 	}
 	return observed
 }

@@ -24,6 +24,10 @@ type Branch struct {
 }
 
 func (s *Spec) branchFor(plan *Plan, policy types.NamespacedName) (*Branch, error) {
+	if branch := plan.Branches[s.Target.Push.Branch]; branch != nil {
+		// push.branch has no placeholder.
+		return branch, nil
+	}
 	owner := s.branchOwner(policy)
 	name := expand(s.Target.Push.Branch, owner)
 	if branch := plan.Branches[name]; branch != nil {

@@ -21,6 +21,8 @@ type View struct {
 
 	reader   *Reader
 	policies map[types.NamespacedName]*Policy
+	// unsettled has the few of them with an outage or a refusal by RBAC, so that looking for those is cheap.
+	unsettled map[types.NamespacedName]*Policy
 	// earlier has the answers of the view before this one. Those that changes does not name still hold.
 	earlier map[types.NamespacedName]*Policy
 	changes Changes
@@ -58,12 +60,14 @@ func Gather(automation *v1alpha2.ImageUpdateAutomation, cluster Cluster, config 
 		view.changes.All = true
 	}
 	stale := maps.Keys(view.changes.Policies)
-	if view.policies = maps.Clone(view.earlier); view.changes.All {
-		view.policies, stale = make(map[types.NamespacedName]*Policy, len(view.earlier)), maps.Keys(view.earlier)
+	if view.changes.All {
+		view.policies, view.unsettled, stale = make(map[types.NamespacedName]*Policy, len(view.earlier)), map[types.NamespacedName]*Policy{}, maps.Keys(view.earlier)
+	} else {
+		view.policies, view.unsettled = maps.Clone(view.earlier), maps.Clone(earlier.unsettled)
 	}
 	for key := range stale {
 		if view.earlier[key] != nil {
-			view.policies[key] = view.read(key)
+			view.set(key, view.read(key))
 		}
 	}
 	view.carried = len(view.earlier)
@@ -94,7 +98,7 @@ func (v *View) Next() *View {
 	changes := v.reader.changesSince(v.changes.Version)
 	return &View{
 		Automation: v.Automation, Source: v.Source, reader: v.reader, earlier: v.policies, changes: changes,
-		policies:       make(map[types.NamespacedName]*Policy, len(v.policies)),
+		policies: make(map[types.NamespacedName]*Policy, len(v.policies)), unsettled: map[types.NamespacedName]*Policy{},
 		mayHoldWatches: changes.All || v.mayHoldWatches || v.carried < len(v.earlier),
 	}
 }
@@ -114,8 +118,15 @@ func (v *View) Policy(key types.NamespacedName) Policy {
 	if policy == nil || v.changes.All || v.changes.Policies[key] {
 		policy = v.read(key)
 	}
-	v.policies[key] = policy
+	v.set(key, policy)
 	return *policy
+}
+
+func (v *View) set(key types.NamespacedName, policy *Policy) {
+	v.policies[key] = policy
+	if delete(v.unsettled, key); policy.Outage.Exists() || policy.refusedByRBAC {
+		v.unsettled[key] = policy
+	}
 }
 
 func (v *View) read(key types.NamespacedName) *Policy {
@@ -168,41 +179,29 @@ func (v *View) StillAllows(policies []types.NamespacedName) bool {
 	return v.reader.Source().SameObject(v.Source) && !slices.ContainsFunc(policies, unusable)
 }
 
-// verdicts yields the source's, and then the policies' in no order.
-func (v *View) verdicts(yield func(Verdict) bool) {
-	if !yield(v.Source.Verdict) {
-		return
+// unsettledVerdicts has the source's, and those of the policies that have an outage or a refusal by RBAC.
+func (v *View) unsettledVerdicts() []Verdict {
+	verdicts := []Verdict{v.Source.Verdict}
+	for _, policy := range v.unsettled {
+		verdicts = append(verdicts, policy.Verdict)
 	}
-	for _, policy := range v.policies {
-		if !yield(policy.Verdict) {
-			return
-		}
-	}
-}
-
-func (v *View) has(holds func(Verdict) bool) bool {
-	for verdict := range v.verdicts {
-		if holds(verdict) {
-			return true
-		}
-	}
-	return false
+	return verdicts
 }
 
 // Syncing reports whether an answer is still on its way.
 func (v *View) Syncing() bool {
-	return v.has(Verdict.Syncing)
+	return slices.ContainsFunc(v.unsettledVerdicts(), Verdict.Syncing)
 }
 
 // RefusedByRBAC reports whether the reader account lacks a right, which no watch would tell of gaining.
 func (v *View) RefusedByRBAC() bool {
-	return v.has(func(verdict Verdict) bool { return verdict.refusedByRBAC })
+	return slices.ContainsFunc(v.unsettledVerdicts(), func(verdict Verdict) bool { return verdict.refusedByRBAC })
 }
 
 // Outages lists what could not be read, sorted.
 func (v *View) Outages() []Outage {
 	outages := map[Outage]bool{}
-	for verdict := range v.verdicts {
+	for _, verdict := range v.unsettledVerdicts() {
 		if verdict.Outage.Exists() {
 			outages[verdict.Outage] = true
 		}
@@ -213,9 +212,16 @@ func (v *View) Outages() []Outage {
 // Grants returns the grants that are in use.
 func (v *View) Grants() map[types.NamespacedName]bool {
 	grants := map[types.NamespacedName]bool{}
-	for verdict := range v.verdicts {
+	add := func(verdict *Verdict) {
 		for _, grant := range verdict.Grants {
 			grants[types.NamespacedName{Namespace: grant.Namespace, Name: grant.Name}] = true
+		}
+	}
+	add(&v.Source.Verdict)
+	// Without a selector, all policies are the automation's own.
+	if v.Automation.Spec.PolicyNamespaceSelector != nil {
+		for _, policy := range v.policies {
+			add(&policy.Verdict)
 		}
 	}
 	return grants
