@@ -251,6 +251,7 @@ type fakeSession struct {
 func (s *fakeSession) Refs() gitwire.Refs         { return s.refs }
 func (s *fakeSession) Fork() gitwire.Session      { return s }
 func (s *fakeSession) Endpoint() gitwire.Endpoint { return s.endpoint }
+func (s *fakeSession) CanFilter() bool            { return false }
 func (s *fakeSession) Close()                     {}
 
 func (s *fakeSession) Open(ctx context.Context, _ time.Duration, prefixes []string) (gitwire.Session, error) {

@@ -31,6 +31,8 @@ func TestFetchCommitFindsOneThatNoRefNames(t *testing.T) {
 
 func TestFetchCommitDoesNotLendWhatOtherCredentialsFetched(t *testing.T) {
 	b := newBed(t, fleet())
+	// In v2, Git sends the commits of hidden refs to anyone who names them.
+	b.remote.ForceV0()
 	private := plumbing.NewHash(b.remote.Commit("private", gitserver.Files{web: "private"}))
 	b.must(b.open().FetchCommit(t.Context(), private, nil))
 

@@ -1,38 +1,23 @@
 package gitwire
 
 import (
-	"bufio"
 	"bytes"
-	"cmp"
-	"encoding/hex"
 	"errors"
 	"fmt"
 	"io"
 	"slices"
 	"strings"
 
-	"github.com/go-git/go-git/v5/plumbing"
 	"github.com/go-git/go-git/v5/plumbing/format/pktline"
 	"github.com/go-git/go-git/v5/plumbing/protocol/packp/capability"
 )
 
 const (
-	maxAdvertisement = 256 << 20
-	// maxKeptRefBytes bounds the names that match a caller's prefixes, with some overhead for each.
-	maxKeptRefBytes = 32 << 20
-	refOverhead     = 100
-	hexSize         = 2 * len(plumbing.ZeroHash)
+	maxCapabilityBytes = 64 << 10
+	sha256Format       = "object-format=sha256"
 )
 
 var errSHA256 = errors.New("the repository uses SHA-256 object names, and only SHA-1 is supported")
-
-// Ref is what a name points to. Commit differs from Hash for an annotated tag.
-type Ref struct {
-	Hash, Commit plumbing.Hash
-}
-
-// Refs holds refs by their full names.
-type Refs map[string]Ref
 
 type capabilities []string
 
@@ -58,17 +43,17 @@ func (c capabilities) choose(wanted ...capability.Capability) (*capability.List,
 	return list, err
 }
 
+// advertisement is how a service greets a client. In protocol v2 it has no refs.
 type advertisement struct {
+	v2           bool
 	capabilities capabilities
-	// refs is nil for a repository with none at all.
-	refs Refs
+	refList
 }
 
-// readAdvertisement keeps only the refs that start with one of the prefixes, since servers list tens of thousands.
 func readAdvertisement(r io.Reader, prefixes []string) (advertisement, error) {
-	lines := pktline.NewScanner(bufio.NewReaderSize(newMeter(r, maxAdvertisement, "the list of refs"), 16<<10))
-	var result advertisement
-	kept, inPreamble := 0, false
+	result := advertisement{refList: refList{prefixes: prefixes}}
+	lines := newListScanner(r)
+	inPreamble := false
 	for lines.Scan() {
 		line := bytes.TrimSuffix(lines.Bytes(), []byte("\n"))
 		switch {
@@ -78,51 +63,60 @@ func readAdvertisement(r io.Reader, prefixes []string) (advertisement, error) {
 			return result, nil
 		case bytes.HasPrefix(line, []byte("# service=")):
 			inPreamble = true
+		case string(line) == "version 2" && result.refs == nil:
+			offered, err := readV2Capabilities(lines)
+			return advertisement{v2: true, capabilities: offered}, err
 		case bytes.HasPrefix(line, []byte("shallow ")) || string(line) == "version 1":
 		default:
 			inPreamble = false
-			size, err := result.add(line, prefixes)
-			if err != nil {
+			if err := result.addLine(line); err != nil {
 				return result, err
-			}
-			if kept += size; kept > maxKeptRefBytes {
-				return result, fmt.Errorf("%w: the names of the refs in use pass %d MiB", ErrLimit, maxKeptRefBytes>>20)
 			}
 		}
 	}
-	return result, fmt.Errorf("the reply is not a whole list of Git refs: %w", cmp.Or(lines.Err(), io.ErrUnexpectedEOF))
+	return result, errCutList(lines)
 }
 
-// add takes one "HASH NAME" line, and returns how many bytes it kept.
-func (a *advertisement) add(line []byte, prefixes []string) (int, error) {
+// addLine takes one "HASH NAME" line. The first also has the capabilities.
+func (a *advertisement) addLine(line []byte) error {
 	line, offered, isFirst := bytes.Cut(line, []byte{0})
 	if isFirst {
 		a.capabilities = strings.Fields(string(offered))
-		if slices.Contains(a.capabilities, "object-format=sha256") {
-			return 0, errSHA256
+		if slices.Contains(a.capabilities, sha256Format) {
+			return errSHA256
 		}
 	}
 	id, name, _ := bytes.Cut(line, []byte(" "))
-	if len(id) != hexSize || len(name) == 0 {
-		return 0, errors.New("the list of refs has a malformed line")
-	}
 	if string(name) == "capabilities^{}" {
-		return 0, nil
+		return nil
 	}
-	if a.refs == nil {
-		a.refs = Refs{}
+	if tag, peeled := bytes.CutSuffix(name, []byte("^{}")); peeled {
+		return a.peel(tag, id)
 	}
-	if !slices.ContainsFunc(prefixes, func(p string) bool { return len(name) >= len(p) && string(name[:len(p)]) == p }) {
-		return 0, nil
+	return a.add(name, id)
+}
+
+// readV2Capabilities lists the features of the fetch command beside the commands, since they have the names of v0.
+func readV2Capabilities(lines *pktline.Scanner) (capabilities, error) {
+	var offered capabilities
+	for size := 0; lines.Scan(); {
+		if size += len(lines.Bytes()); size > maxCapabilityBytes {
+			return nil, fmt.Errorf("%w: the server's capabilities pass %d KiB", ErrLimit, maxCapabilityBytes>>10)
+		}
+		line := strings.TrimSuffix(string(lines.Bytes()), "\n")
+		switch {
+		case line == sha256Format:
+			return nil, errSHA256
+		case len(lines.Bytes()) > 0:
+			offered = append(offered, line)
+			if features, isFetch := strings.CutPrefix(line, fetchCommand+"="); isFetch {
+				offered = append(offered, strings.Fields(features)...)
+			}
+		case !offered.has(listCommand) || !offered.has(fetchCommand):
+			return nil, errors.New("the server speaks protocol v2 without ls-refs or fetch")
+		default:
+			return offered, nil
+		}
 	}
-	var hash plumbing.Hash
-	if _, err := hex.Decode(hash[:], id); err != nil {
-		return 0, errors.New("the list of refs has a malformed hash")
-	}
-	if tag, peeled := strings.CutSuffix(string(name), "^{}"); !peeled {
-		a.refs[tag] = Ref{Hash: hash, Commit: hash}
-	} else if ref, listed := a.refs[tag]; listed {
-		a.refs[tag] = Ref{Hash: ref.Hash, Commit: hash}
-	}
-	return len(name) + refOverhead, nil
+	return nil, errCutList(lines)
 }

@@ -34,6 +34,9 @@ type conversation interface {
 type payload struct {
 	lines []byte
 	pack  *io.SectionReader
+	v2    bool
+	// keepOpen is set if another request may follow in the same conversation.
+	keepOpen bool
 }
 
 // open reads from the start each time.
@@ -48,6 +51,7 @@ func (p payload) open() (content io.Reader, size int64) {
 type service struct {
 	conversation
 	capabilities capabilities
+	v2           bool
 }
 
 // Client holds the connections to one endpoint. It is safe for concurrent use.
@@ -58,6 +62,8 @@ type Client struct {
 	mu sync.Mutex
 	// receiver is a stateless receive-pack, kept so that a push is one request.
 	receiver *service
+	// uploader is a stateless upload-pack that speaks v2, kept so that a listing is one request.
+	uploader *service
 	probed   bool
 }
 
@@ -101,7 +107,45 @@ func (c *Client) open(ctx context.Context, name string, prefixes []string) (*ser
 	if err != nil {
 		return nil, nil, err
 	}
-	return &service{conversation, advertised.capabilities}, advertised.refs, nil
+	return &service{conversation, advertised.capabilities, advertised.v2}, advertised.refs, nil
+}
+
+// list asks the server for its refs, which proves the credentials. It returns an upload-pack that is ready for a fetch.
+func (c *Client) list(ctx context.Context, prefixes []string) (*service, Refs, error) {
+	c.mu.Lock()
+	kept := c.uploader
+	c.mu.Unlock()
+	if kept != nil {
+		refs, err := kept.listRefs(ctx, prefixes)
+		if err == nil || ctx.Err() != nil || isFinal(err) {
+			return kept, refs, err
+		}
+		// The repository may have moved, or the server may no longer speak v2.
+		c.keepUploader(nil)
+	}
+	uploader, refs, err := c.open(ctx, uploadPack, prefixes)
+	if err != nil || !uploader.v2 {
+		return uploader, refs, err
+	}
+	if refs, err = uploader.listRefs(ctx, prefixes); err != nil {
+		uploader.close()
+		return nil, nil, err
+	}
+	if c.transport.stateless() {
+		c.keepUploader(uploader)
+	}
+	return uploader, refs, nil
+}
+
+// isFinal reports whether an error would only be repeated by a second listing.
+func isFinal(err error) bool {
+	return errors.Is(err, ErrDenied) || errors.Is(err, ErrLimit)
+}
+
+func (c *Client) keepUploader(uploader *service) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.uploader = uploader
 }
 
 // openReceiver returns the kept receive-pack, or starts one.

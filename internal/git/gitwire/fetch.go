@@ -7,6 +7,8 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"slices"
+	"strconv"
 
 	"github.com/go-git/go-git/v5/plumbing"
 	"github.com/go-git/go-git/v5/plumbing/format/pktline"
@@ -15,11 +17,25 @@ import (
 	"github.com/go-git/go-git/v5/plumbing/protocol/packp/sideband"
 )
 
+// Filter names the objects that a fetch leaves out. The zero value leaves out none.
+type Filter string
+
+const (
+	// SmallBlobs leaves out files of 64 KiB and more. Few manifests are that large.
+	SmallBlobs Filter = "blob:limit=65536"
+	// CommitsOnly leaves out all trees and files.
+	CommitsOnly Filter = "tree:0"
+)
+
 // FetchRequest asks for a pack.
 type FetchRequest struct {
 	Wants []plumbing.Hash
 	// Haves are commits whose trees the caller holds whole, without their history.
 	Haves []plumbing.Hash
+	// Exclude are commits of which the caller needs nothing, and nothing of their history.
+	Exclude []plumbing.Hash
+	// Filter is ignored where the server cannot filter.
+	Filter Filter
 	// Depth is how many commits of history to send. Zero is all.
 	Depth int
 	// MaxBytes bounds the reply.
@@ -34,11 +50,11 @@ func (s *session) Fetch(ctx context.Context, request FetchRequest, read func(con
 			}
 		}
 		defer s.Close()
-		body, err := encodeFetch(request, s.uploader.capabilities)
+		body, err := s.uploader.encodeFetch(request)
 		if err != nil {
 			return err
 		}
-		return s.uploader.exchange(ctx, payload{lines: body}, func(r io.Reader) error {
+		return s.uploader.exchange(ctx, body, func(r io.Reader) error {
 			metered := newMeter(r, request.MaxBytes, "the packed fetch (--git-max-fetch-size)")
 			err := readPack(metered, func(pack io.Reader) error { return read(ctx, pack) })
 			received = metered.read
@@ -48,11 +64,49 @@ func (s *session) Fetch(ctx context.Context, request FetchRequest, read func(con
 	return received, err
 }
 
-func encodeFetch(request FetchRequest, offered capabilities) ([]byte, error) {
-	if !offered.has(capability.Shallow) {
+// canFilter takes it that a v2 server sends any object by hash, as Git does: v2 has no capability that says so.
+func (s *service) canFilter() bool {
+	return s.capabilities.has(capability.Filter) && (s.v2 || s.capabilities.has(capability.AllowReachableSHA1InWant))
+}
+
+func (s *service) encodeFetch(request FetchRequest) (payload, error) {
+	if !s.capabilities.has(capability.Shallow) {
 		// Without shallow, a have would claim all its history.
 		request.Depth, request.Haves = 0, nil
 	}
+	if !s.canFilter() {
+		request.Filter = ""
+	}
+	if s.v2 {
+		return encodeCommand(fetchCommand, s.capabilities, fetchArguments(request))
+	}
+	lines, err := encodeV0Fetch(request, s.capabilities)
+	return payload{lines: lines}, err
+}
+
+func fetchArguments(request FetchRequest) []string {
+	arguments := []string{"ofs-delta", "no-progress"}
+	if len(request.Haves) > 0 {
+		arguments = append(arguments, "thin-pack")
+	}
+	add := func(name string, hashes []plumbing.Hash) {
+		for _, hash := range hashes {
+			arguments = append(arguments, name+" "+hash.String())
+		}
+	}
+	add("shallow", request.Haves)
+	if request.Depth > 0 {
+		arguments = append(arguments, "deepen "+strconv.Itoa(request.Depth))
+	}
+	if request.Filter != "" {
+		arguments = append(arguments, "filter "+string(request.Filter))
+	}
+	add("want", request.Wants)
+	add("have", slices.Concat(request.Haves, request.Exclude))
+	return append(arguments, "done")
+}
+
+func encodeV0Fetch(request FetchRequest, offered capabilities) ([]byte, error) {
 	// One round needs no multi_ack, but Azure DevOps refuses clients that lack it.
 	wanted := []capability.Capability{capability.MultiACK, capability.Sideband64k, capability.OFSDelta, capability.NoProgress, capability.Shallow}
 	if offered.has(capability.MultiACKDetailed) {
@@ -61,17 +115,24 @@ func encodeFetch(request FetchRequest, offered capabilities) ([]byte, error) {
 	if len(request.Haves) > 0 {
 		wanted = append(wanted, capability.ThinPack)
 	}
+	if request.Filter != "" {
+		wanted = append(wanted, capability.Filter)
+	}
 	chosen, err := offered.choose(wanted...)
 	if err != nil {
 		return nil, err
 	}
 	var body bytes.Buffer
-	upload := packp.UploadRequest{Capabilities: chosen, Wants: request.Wants, Shallows: request.Haves, Depth: packp.DepthCommits(request.Depth)}
+	upload := packp.UploadRequest{
+		// The encoder sorts these in place.
+		Wants: slices.Clone(request.Wants), Shallows: slices.Clone(request.Haves),
+		Capabilities: chosen, Depth: packp.DepthCommits(request.Depth), Filter: packp.Filter(request.Filter),
+	}
 	if err := upload.Encode(&body); err != nil {
 		return nil, err
 	}
 	lines := pktline.NewEncoder(&body)
-	for _, have := range request.Haves {
+	for _, have := range slices.Concat(request.Haves, request.Exclude) {
 		if err := lines.Encodef("have %s\n", have); err != nil {
 			return nil, err
 		}
@@ -80,8 +141,8 @@ func encodeFetch(request FetchRequest, offered capabilities) ([]byte, error) {
 	return body.Bytes(), err
 }
 
-// readPack passes over the shallow and acknowledgement lines, whose order differs between servers and
-// which a single round has no use for, and hands the pack to read.
+// readPack passes over section headers and the shallow and acknowledgement lines, whose order differs between
+// servers and which a single round has no use for, and hands the pack to read.
 func readPack(r io.Reader, read func(io.Reader) error) error {
 	const lengthSize = 4
 	reply := bufio.NewReaderSize(r, 64<<10)
@@ -93,6 +154,10 @@ func readPack(r io.Reader, read func(io.Reader) error) error {
 		}
 		if bytes.HasPrefix(next, []byte("PACK")) {
 			return read(reply)
+		}
+		if bytes.HasPrefix(next, []byte(delimiter)) {
+			_, _ = reply.Discard(lengthSize)
+			continue
 		}
 		if channel := sideband.Channel(next[lengthSize]); channel >= sideband.PackData && channel <= sideband.ErrorMessage {
 			return demultiplex(reply, &words{}, read)

@@ -26,6 +26,7 @@ func packets(lines ...string) string {
 func FuzzAdvertisement(f *testing.F) {
 	f.Add(packets("# service=git-upload-pack\n", "", someHash+" HEAD\x00thin-pack agent=git\n", someHash+" refs/tags/v1\n", someHash+" refs/tags/v1^{}\n", ""))
 	f.Add(packets("version 1\n", strings.Repeat("0", hexSize)+" capabilities^{}\x00report-status\n", "shallow "+someHash, ""))
+	f.Add(packets("version 2\n", "agent=git\n", "ls-refs=unborn\n", "fetch=shallow filter\n", "object-format=sha1\n", ""))
 	f.Add(packets("ERR no access\n"))
 	f.Fuzz(func(t *testing.T, reply string) {
 		advertised, err := readAdvertisement(strings.NewReader(reply), []string{"refs/tags/"})
@@ -35,16 +36,38 @@ func FuzzAdvertisement(f *testing.F) {
 		if !strings.Contains(reply, "0000") {
 			t.Error("a list with no end was taken")
 		}
-		for name, ref := range advertised.refs {
-			if !strings.HasPrefix(name, "refs/tags/") || !strings.Contains(strings.ToLower(reply), ref.Commit.String()) {
-				t.Errorf("%q at %v was not asked for, or not sent", name, ref)
-			}
+		if advertised.v2 && (advertised.refs != nil || !strings.Contains(reply, listCommand)) {
+			t.Errorf("%+v passes for v2", advertised)
 		}
+		expectTagsFrom(t, reply, advertised.refs)
+	})
+}
+
+func expectTagsFrom(t *testing.T, reply string, refs Refs) {
+	t.Helper()
+	for name, ref := range refs {
+		if !strings.HasPrefix(name, "refs/tags/") || !strings.Contains(strings.ToLower(reply), ref.Commit.String()) {
+			t.Errorf("%q at %v was not asked for, or not sent", name, ref)
+		}
+	}
+}
+
+func FuzzRefs(f *testing.F) {
+	f.Add(packets(someHash+" HEAD symref-target:refs/heads/main\n", someHash+" refs/tags/v1 peeled:"+someHash+"\n", ""))
+	f.Add(packets(someHash+" refs/tags/v1 peeled:"+someHash+"00\n", ""))
+	f.Add(packets("ERR no access\n"))
+	f.Fuzz(func(t *testing.T, reply string) {
+		refs, err := readRefs(strings.NewReader(reply), []string{"refs/tags/"})
+		if err == nil && (!strings.Contains(reply, "0000") || refs == nil && !strings.HasPrefix(reply, "0000")) {
+			t.Errorf("a list with no end was taken, or one with refs for empty: %#v", refs)
+		}
+		expectTagsFrom(t, reply, refs)
 	})
 }
 
 func FuzzReadPack(f *testing.F) {
 	f.Add(packets("shallow "+someHash, "", "ACK "+someHash+" common\n", "NAK\n", "\x02counting\n", "\x01PA", "\x01CK", ""))
+	f.Add(packets("shallow-info\n", "shallow "+someHash) + delimiter + packets("packfile\n", "\x01", "\x01PACK", ""))
 	f.Add(packets("NAK\n") + emptyPack)
 	f.Add(packets("NAK\n", "\x03out of memory"))
 	f.Fuzz(func(t *testing.T, reply string) {

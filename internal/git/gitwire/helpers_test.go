@@ -40,7 +40,7 @@ func overSSH(sshd *gitserver.SSHServer, repo *gitserver.Repo) Endpoint {
 	return Endpoint{URL: sshd.URL(repo), Username: sshd.User, Identity: sshd.Identity, KnownHosts: sshd.KnownHosts()}
 }
 
-// eachTransport runs a test over HTTP and over SSH, each with a repository of its own.
+// eachTransport runs a test over HTTP and over SSH, in protocols v2 and v0, each with a repository of its own.
 func eachTransport(t *testing.T, test func(t *testing.T, repo *gitserver.Repo, endpoint Endpoint)) {
 	t.Helper()
 	t.Run("http", func(t *testing.T) {
@@ -50,6 +50,17 @@ func eachTransport(t *testing.T, test func(t *testing.T, repo *gitserver.Repo, e
 	t.Run("ssh", func(t *testing.T) {
 		_, repo := newRepo(t, gitserver.Options{})
 		test(t, repo, overSSH(gitserver.NewSSH(t), repo))
+	})
+	t.Run("http v0", func(t *testing.T) {
+		_, repo := newRepo(t, gitserver.Options{})
+		repo.ForceV0()
+		test(t, repo, overHTTP(repo.URL))
+	})
+	t.Run("ssh v0", func(t *testing.T) {
+		_, repo := newRepo(t, gitserver.Options{})
+		sshd := gitserver.NewSSH(t)
+		sshd.ForceV0()
+		test(t, repo, overSSH(sshd, repo))
 	})
 }
 

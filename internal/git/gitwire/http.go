@@ -94,6 +94,9 @@ func (t *httpTransport) advertise(ctx context.Context, service string, read func
 	if err != nil {
 		return nil, err
 	}
+	if service == uploadPack {
+		request.Header.Set("Git-Protocol", askForV2)
+	}
 	final, err := t.do(request, "application/x-"+service+"-advertisement", read)
 	if err != nil {
 		return nil, err
@@ -203,6 +206,9 @@ func (c *httpConversation) exchange(ctx context.Context, body payload, read func
 	result := "application/x-" + c.service + "-result"
 	request.Header.Set("Content-Type", "application/x-"+c.service+"-request")
 	request.Header.Set("Accept", result)
+	if body.v2 {
+		request.Header.Set("Git-Protocol", askForV2)
+	}
 	_, err = c.transport.do(request, result, read)
 	return err
 }

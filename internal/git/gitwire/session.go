@@ -11,6 +11,8 @@ import (
 type Session interface {
 	// Refs has at least the refs that were asked for. It is nil for an empty repository.
 	Refs() Refs
+	// CanFilter reports whether the server offers to leave objects out of a fetch, and to send them later by hash.
+	CanFilter() bool
 	// Fetch hands a pack to read, and returns how many bytes the server sent. With haves the pack may be thin.
 	Fetch(ctx context.Context, request FetchRequest, read func(context.Context, io.Reader) error) (received int64, err error)
 	// Push returns nil if the server reports that every command was carried out.
@@ -25,17 +27,18 @@ type Session interface {
 }
 
 type session struct {
-	refs     Refs
-	client   *Client
-	timeout  time.Duration
-	uploader *service
+	refs      Refs
+	client    *Client
+	timeout   time.Duration
+	uploader  *service
+	canFilter bool
 }
 
 // Open lists the refs that start with one of the prefixes. The timeout is for each call of the session.
 func (c *Client) Open(ctx context.Context, timeout time.Duration, prefixes []string) (Session, error) {
 	session := &session{client: c, timeout: timeout}
 	err := c.step(ctx, "list the refs of", timeout, func(ctx context.Context) (err error) {
-		session.uploader, session.refs, err = c.open(ctx, uploadPack, prefixes)
+		session.uploader, session.refs, err = c.list(ctx, prefixes)
 		if err == nil && c.transport.stateless() && c.firstContact() {
 			// Learn now how the server takes pushes, so that the first release need not.
 			// A key that may only read fails here, and is told so if it ever has something to push.
@@ -46,8 +49,11 @@ func (c *Client) Open(ctx context.Context, timeout time.Duration, prefixes []str
 	if err != nil {
 		return nil, err
 	}
+	session.canFilter = session.uploader.canFilter()
 	return session, nil
 }
+
+func (s *session) CanFilter() bool { return s.canFilter }
 
 func (s *session) Refs() Refs         { return s.refs }
 func (s *session) Endpoint() Endpoint { return s.client.endpoint }

@@ -58,7 +58,7 @@ func (t *sshTransport) advertise(ctx context.Context, service string, read func(
 func (t *sshTransport) start(ctx context.Context, connection *sshConnection, service string, read func(io.Reader) error) (conversation, error) {
 	defer connection.guard(ctx)()
 	c := &sshConversation{pool: t.sshPool, connection: connection}
-	if err := c.run(service + " " + t.quotedPath); err != nil {
+	if err := c.run(service, t.quotedPath); err != nil {
 		_ = connection.Close()
 		return nil, err
 	}
@@ -75,11 +75,11 @@ type sshConversation struct {
 	stdin      io.WriteCloser
 	stdout     io.Reader
 	stderr     words
-	asked      bool
+	inputEnded bool
 	failed     bool
 }
 
-func (c *sshConversation) run(command string) (err error) {
+func (c *sshConversation) run(service, quotedPath string) (err error) {
 	if c.session, err = c.connection.NewSession(); err != nil {
 		return err
 	}
@@ -90,20 +90,34 @@ func (c *sshConversation) run(command string) (err error) {
 	if c.stdout, err = c.session.StdoutPipe(); err != nil {
 		return err
 	}
-	return c.session.Start(command)
+	if service == uploadPack {
+		// Setenv would wait a round trip for an answer, and a refusal only means v0.
+		variable := struct{ Name, Value string }{"GIT_PROTOCOL", askForV2}
+		if _, err := c.session.SendRequest("env", false, ssh.Marshal(variable)); err != nil {
+			return err
+		}
+	}
+	return c.session.Start(service + " " + quotedPath)
 }
 
 func (c *sshConversation) exchange(ctx context.Context, request payload, read func(io.Reader) error) error {
 	defer c.connection.guard(ctx)()
-	c.asked = true
+	c.inputEnded = !request.keepOpen
+	written := make(chan struct{})
 	// The server may answer before it has read all. If the write fails, so does the read, and it knows why.
 	go func() {
+		defer close(written)
 		content, _ := request.open()
 		_, _ = io.Copy(c.stdin, content)
-		_ = c.stdin.Close()
+		if !request.keepOpen {
+			_ = c.stdin.Close()
+		}
 	}()
 	if err := read(c.stdout); err != nil {
 		return c.fail(err)
+	}
+	if request.keepOpen {
+		<-written
 	}
 	return nil
 }
@@ -125,7 +139,7 @@ func (c *sshConversation) close() {
 	// Even these writes can block on a server that has stopped reading.
 	impatience := time.AfterFunc(lastWords, func() { _ = c.connection.Close() })
 	defer impatience.Stop()
-	if !c.asked {
+	if !c.inputEnded {
 		// A flush says that nothing is wanted, so the server logs no broken session.
 		_, _ = io.WriteString(c.stdin, "0000")
 		_ = c.stdin.Close()

@@ -105,8 +105,7 @@ func (c *call) runBackend(output *os.File) {
 		"REQUEST_METHOD="+c.request.Method, "PATH_INFO="+c.request.URL.Path, "QUERY_STRING="+c.request.URL.RawQuery,
 		"CONTENT_TYPE="+c.request.Header.Get("Content-Type"), "CONTENT_LENGTH="+strconv.Itoa(len(c.body)),
 		"HTTP_CONTENT_ENCODING="+c.request.Header.Get("Content-Encoding"))
-	// Protocol 2 has other capabilities, in other places.
-	if len(c.hidden)+len(c.required) == 0 {
+	if !c.v0 && len(c.hidden)+len(c.required) == 0 {
 		backend.Env = append(backend.Env, "GIT_PROTOCOL="+c.request.Header.Get("Git-Protocol"))
 	}
 	backend.Stdin, backend.Stdout = bytes.NewReader(c.body), output

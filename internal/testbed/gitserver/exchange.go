@@ -8,7 +8,8 @@ import (
 // Step is one of the three requests of Git's smart HTTP protocol.
 type Step string
 
-// The steps: listing refs, fetching and pushing.
+// The steps: listing refs, fetching and pushing. In protocol v2, InfoRefs is both the request for the
+// capabilities and the ls-refs command.
 const (
 	InfoRefs    Step = "info/refs"
 	UploadPack  Step = "git-upload-pack"

@@ -22,6 +22,7 @@ const (
 type behaviour struct {
 	hook             func(Step) Fault
 	hidden, required []string
+	v0               bool
 }
 
 // OnStep calls hook before each request whose credentials are good. The hook may block, and may use the
@@ -39,6 +40,12 @@ func Once(step Step, act func() Fault) func(Step) Fault {
 		}
 		return act()
 	}
+}
+
+// ForceV0 makes the HTTP server ignore the client's wish for protocol v2. So do HideCapabilities and
+// RequireCapabilities, whose names are those of v0.
+func (r *Repo) ForceV0() {
+	r.change(func(b *behaviour) { b.v0 = true })
 }
 
 // HideCapabilities keeps these capabilities, such as thin-pack, from being advertised over HTTP, and refuses

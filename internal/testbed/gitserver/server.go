@@ -95,6 +95,9 @@ func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	if c.exchange.Service == "" {
 		c.exchange.Service = step
 	}
+	if command, _ := cutLine(body); strings.TrimSpace(command) == "command=ls-refs" {
+		c.exchange.Step = InfoRefs
+	}
 	select {
 	case <-time.After(s.options.Delay):
 		c.serve()

@@ -71,6 +71,7 @@ const sshdConfig = `
 AuthorizedKeysFile "%s"
 ForceCommand exec '%s' shell -c "$SSH_ORIGINAL_COMMAND"
 SetEnv SHLVL=1 LC_ALL=C GIT_CONFIG_GLOBAL=/dev/null GIT_CONFIG_NOSYSTEM=1
+AcceptEnv GIT_PROTOCOL
 AuthenticationMethods publickey
 PermitRootLogin prohibit-password
 PermitUserRC no
@@ -96,6 +97,14 @@ func (s *SSHServer) write(name, content string) string {
 	must(s.t, os.WriteFile(path+".new", []byte(content), 0o600))
 	must(s.t, os.Rename(path+".new", path))
 	return path
+}
+
+// ForceV0 makes new connections ignore the client's wish for protocol v2, as sshd does by default.
+func (s *SSHServer) ForceV0() {
+	s.t.Helper()
+	config, err := os.ReadFile(filepath.Join(s.dir, "sshd_config"))
+	must(s.t, err)
+	s.write("sshd_config", strings.Replace(string(config), "AcceptEnv GIT_PROTOCOL\n", "", 1))
 }
 
 // Authorize lets one more key read and push.
