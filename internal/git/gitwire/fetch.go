@@ -58,9 +58,8 @@ func encodeFetch(request FetchRequest, offered capabilities) ([]byte, error) {
 	if offered.has(capability.MultiACKDetailed) {
 		wanted[0] = capability.MultiACKDetailed
 	}
-	if len(request.Haves) > 0 {
-		wanted = append(wanted, capability.ThinPack)
-	}
+	// dulwich refuses clients that lack thin-pack. Without haves, the pack is whole all the same.
+	wanted = append(wanted, capability.ThinPack)
 	chosen, err := offered.choose(wanted...)
 	if err != nil {
 		return nil, err
