@@ -21,19 +21,24 @@ WITH_KUBERNETES := KUBEBUILDER_ASSETS=$$(hack/find-tools.sh kubernetes) && expor
 
 .DEFAULT_GOAL := help
 .DELETE_ON_ERROR:
-.PHONY: help build test test-short test-dockerfile lint generate verify demo bench release docker-build flux-crds
+.PHONY: help build test test-conformance test-short test-dockerfile lint generate verify demo bench release docker-build flux-crds
 
 help: ## List the targets
-	@awk -F ':.*## ' '/^[a-z-]+:.*## / {printf "  %-16s %s\n", $$1, $$2}' Makefile
+	@awk -F ':.*## ' '/^[a-z-]+:.*## / {printf "  %-17s %s\n", $$1, $$2}' Makefile
 
 build: ## Build the programs into bin/
 	go build -ldflags '-X main.version=$(VERSION)' -o bin/ ./cmd/...
 
 # -count=1, because Go's test cache does not know that tests run the controller's binary.
-test: flux-crds ## Run all tests with the race detector [TEST_PACKAGES=./pkg/...] [TEST_FLAGS='-run Name']
+test: flux-crds ## Run all but the conformance tests, with the race detector [TEST_PACKAGES=./pkg/...] [TEST_FLAGS='-run Name']
 	go build -race -o $(RACE_CONTROLLER) ./cmd/image-automation-controller
 	$(WITH_KUBERNETES) GITEA=$$(hack/find-tools.sh gitea) && export GITEA && \
 		CONTROLLER_BINARY="$$PWD/$(RACE_CONTROLLER)" go test -race -count=1 -timeout=40m $(TEST_FLAGS) $(TEST_PACKAGES)
+
+# Apart from test, because it needs Java and Python.
+test-conformance: ## Run the Git client against git, Gitea, JGit, dulwich and nginx [TEST_FLAGS='-run Name']
+	GITEA=$$(hack/find-tools.sh gitea) && export GITEA && \
+		go test -race -count=1 -tags=conformance $(TEST_FLAGS) ./test/conformance
 
 # A test that starts a server does so through internal/testbed.
 test-short: ## Run the tests that need no server

@@ -21,18 +21,20 @@ type Repository struct {
 	Owner, Name string
 	// URL is for cloning, and has no credentials.
 	URL string
+	// Dir is the bare repository on the server's disk.
+	Dir string
 	// Person administers the repository, and Bot may write to it.
 	Person, Bot *User
 	// Token is Bot's, with the scopes for pushes, pull requests and labels.
 	Token string
 }
 
-// NewRepository creates a repository in an organisation of its own, with the
-// files on DefaultBranch. Each further branch has one more commit, which adds a file.
-func (s *Server) NewRepository(t testing.TB, files Files, branches ...string) *Repository {
+// NewEmptyRepository creates a repository in an organisation of its own.
+func (s *Server) NewEmptyRepository(t testing.TB) *Repository {
 	t.Helper()
 	r := &Repository{Owner: s.newName("org"), Name: "fleet", Person: s.NewUser(t, "person"), Bot: s.NewUser(t, "bot")}
 	r.URL = s.URL + "/" + r.Owner + "/" + r.Name + ".git"
+	r.Dir = filepath.Join(s.dir, "data", "gitea-repositories", r.Owner, r.Name+".git")
 	r.Token = r.Bot.NewToken(t, WriteRepository, WriteIssue, ReadOrganization)
 
 	_, _, err := r.Person.API.CreateOrg(sdk.CreateOrgOption{Name: r.Owner})
@@ -41,7 +43,14 @@ func (s *Server) NewRepository(t testing.TB, files Files, branches ...string) *R
 	check(t, err)
 	_, err = r.Person.API.AddCollaborator(r.Owner, r.Name, r.Bot.Name, sdk.AddCollaboratorOption{Permission: new(sdk.AccessModeWrite)})
 	check(t, err)
+	return r
+}
 
+// NewRepository creates a repository with the files on DefaultBranch. Each further branch has one more commit,
+// which adds a file.
+func (s *Server) NewRepository(t testing.TB, files Files, branches ...string) *Repository {
+	t.Helper()
+	r := s.NewEmptyRepository(t)
 	// Gitea starts itself several times for each push, so there is only one.
 	dir := t.TempDir()
 	r.git(t, dir, "init", "--initial-branch", DefaultBranch)

@@ -55,6 +55,7 @@ var errExited = errors.New("gitea exited")
 type Server struct {
 	URL string
 
+	dir   string
 	names atomic.Int64
 	// lifeline ends the server when it is closed or collected.
 	lifeline io.Closer
@@ -92,7 +93,7 @@ func start() (*Server, error) {
 	if err != nil {
 		return nil, err
 	}
-	server := &Server{exited: make(chan struct{})}
+	server := &Server{dir: dir, exited: make(chan struct{})}
 	if server.URL, err = install(program, dir); err == nil {
 		err = server.run(program, dir)
 	}
