@@ -21,6 +21,7 @@ const (
 // +kubebuilder:printcolumn:name="Status",type=string,JSONPath=`.status.conditions[?(@.type=="Ready")].message`
 // +kubebuilder:printcolumn:name="Last run",type=string,JSONPath=`.status.lastAutomationRunTime`,priority=1
 // +kubebuilder:printcolumn:name="Markers",type=string,JSONPath=`.status.conditions[?(@.type=="MarkersResolved")].message`,priority=1
+// +kubebuilder:printcolumn:name="Suspended",type=boolean,JSONPath=`.spec.suspend`,priority=1
 // +kubebuilder:printcolumn:name="Age",type=date,JSONPath=`.metadata.creationTimestamp`
 type ImageUpdateAutomation struct {
 	metav1.TypeMeta   `json:",inline"`

@@ -36,6 +36,12 @@ type ImageUpdateAutomationStatus struct {
 	// +optional
 	ObservedPolicies map[string]ImageRef `json:"observedPolicies,omitempty"`
 
+	// PendingPolicies has the state of each policy that the automation may use and that is not Current, by name.
+	// Of more than 200, those that most need attention are kept.
+	// +listType=atomic
+	// +optional
+	PendingPolicies []PolicyStatus `json:"pendingPolicies,omitempty"`
+
 	// Problems lists up to 50 markers that were not written, by file and line.
 	// +listType=atomic
 	// +optional

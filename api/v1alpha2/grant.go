@@ -21,6 +21,10 @@ const (
 // +kubebuilder:printcolumn:name="Suspended",type=boolean,JSONPath=`.spec.suspend`
 // +kubebuilder:printcolumn:name="Consumers",type=integer,JSONPath=`.status.consumerCount`
 // +kubebuilder:printcolumn:name="Status",type=string,JSONPath=`.status.conditions[?(@.type=="Ready")].message`
+// +kubebuilder:printcolumn:name="Policies",type=integer,JSONPath=`.status.policyCounts.total`
+// +kubebuilder:printcolumn:name="Waiting",type=integer,JSONPath=`.status.policyCounts.waiting`
+// +kubebuilder:printcolumn:name="Declined",type=integer,JSONPath=`.status.policyCounts.declined`
+// +kubebuilder:printcolumn:name="Blocked",type=integer,JSONPath=`.status.policyCounts.blocked`
 // +kubebuilder:printcolumn:name="Age",type=date,JSONPath=`.metadata.creationTimestamp`
 type ImageAutomationGrant struct {
 	metav1.TypeMeta   `json:",inline"`
@@ -138,7 +142,7 @@ type GrantTo struct {
 	Unrestricted bool `json:"unrestricted,omitempty"`
 }
 
-// ImageAutomationGrantStatus says whether a grant is valid, and who uses it.
+// ImageAutomationGrantStatus says whether a grant is valid, who uses it, and how far each policy's image has come.
 type ImageAutomationGrantStatus struct {
 	// ObservedGeneration is the generation that the conditions describe.
 	// +optional
@@ -160,6 +164,20 @@ type ImageAutomationGrantStatus struct {
 	// UnlistedConsumers counts those that did not fit in the list, for each shard of the controller.
 	// +optional
 	UnlistedConsumers map[string]int `json:"unlistedConsumers,omitempty"`
+
+	// Policies has the state of each policy that the grant shares, with each automation whose markers name it.
+	// It is sorted by name and automation. Of more than 200, those that most need attention are kept.
+	// +listType=atomic
+	// +optional
+	Policies []PolicyStatus `json:"policies,omitempty"`
+
+	// PolicyCounts counts all of them, listed or not.
+	// +optional
+	PolicyCounts *PolicyCounts `json:"policyCounts,omitempty"`
+
+	// UnlistedPolicies counts those that did not fit in the list, for each shard of the controller.
+	// +optional
+	UnlistedPolicies map[string]PolicyCounts `json:"unlistedPolicies,omitempty"`
 }
 
 // GrantConsumer names an automation.

@@ -72,3 +72,13 @@ const (
 	// BranchNotAllowedReason means that push.branch gives the policy a branch that cannot be used.
 	BranchNotAllowedReason = "BranchNotAllowed"
 )
+
+// Reasons of a policy's state, beside those of conditions and problems.
+const (
+	// AutomationSuspendedReason goes with Held, and means that the automation has spec.suspend set.
+	AutomationSuspendedReason = "AutomationSuspended"
+	// MergeQueueReason goes with Held, and means that the push branch cannot move while its request is in a merge queue.
+	MergeQueueReason = "MergeQueue"
+	// BranchWaitingReason goes with Blocked, and means that another policy of the push branch cannot be read just now.
+	BranchWaitingReason = "BranchWaiting"
+)

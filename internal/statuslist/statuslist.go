@@ -5,6 +5,8 @@ import (
 	"strings"
 
 	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/imageautomationcontroller/image-automation-controller/api/v1alpha2"
 )
 
 // These keep a status far below the size that etcd takes.
@@ -12,6 +14,8 @@ const (
 	MaxProblems     = 50
 	MaxPolicies     = 1000
 	MaxPullRequests = 1000
+	// MaxStates is for a grant's policies, and an automation's pendingPolicies.
+	MaxStates = 200
 )
 
 // PolicyName is a policy's key in status.observedPolicies, for an automation in the namespace home.
@@ -34,3 +38,6 @@ func Clip(text string, limit int) string {
 	}
 	return strings.ToValidUTF8(text, "\uFFFD")
 }
+
+// States lists the states of a policy, from the one that most needs attention.
+var States = []v1alpha2.PolicyState{v1alpha2.PolicyBlocked, v1alpha2.PolicyDeclined, v1alpha2.PolicyHeld, v1alpha2.PolicyProposed, v1alpha2.PolicyCurrent}

@@ -38,6 +38,10 @@ spec:
       name: Markers
       priority: 1
       type: string
+    - jsonPath: .spec.suspend
+      name: Suspended
+      priority: 1
+      type: boolean
     - jsonPath: .metadata.creationTimestamp
       name: Age
       type: date
@@ -564,6 +568,67 @@ spec:
                 description: ObservedSourceRevision is the checkout ref and its commit,
                   as the last run left them.
                 type: string
+              pendingPolicies:
+                description: |-
+                  PendingPolicies has the state of each policy that the automation may use and that is not Current, by name.
+                  Of more than 200, those that most need attention are kept.
+                items:
+                  description: PolicyStatus is the state of one policy with one automation.
+                  properties:
+                    automation:
+                      description: Automation is namespace/name. Only a grant's status
+                        has it.
+                      type: string
+                    branch:
+                      description: Branch is the push branch, while the checkout branch
+                        lacks the image.
+                      type: string
+                    commit:
+                      description: Commit wrote the image to the checkout branch.
+                        It is known only if the automation pushed it there.
+                      type: string
+                    file:
+                      description: File has the first marker with a problem. It is
+                        from the root of the repository.
+                      type: string
+                    image:
+                      description: Image is what the policy selects.
+                      type: string
+                    line:
+                      description: Line of that marker, from 1.
+                      type: integer
+                    message:
+                      description: Message says what to do next.
+                      type: string
+                    name:
+                      description: |-
+                        Name of the ImagePolicy. In an automation's status it is namespace/name for one of another namespace.
+                        For a marker that names no usable policy, it is the name in the marker.
+                      type: string
+                    number:
+                      description: Number of the pull request on the forge.
+                      format: int64
+                      type: integer
+                    reason:
+                      description: Reason is why the policy is Blocked or Held.
+                      type: string
+                    since:
+                      description: Since is when the policy entered this state. For
+                        Current, it is when this image did.
+                      format: date-time
+                      type: string
+                    state:
+                      description: State is Current, Proposed, Held, Declined or Blocked.
+                      type: string
+                    url:
+                      description: URL of the pull request's page.
+                      type: string
+                  required:
+                  - name
+                  - state
+                  type: object
+                type: array
+                x-kubernetes-list-type: atomic
               problems:
                 description: Problems lists up to 50 markers that were not written,
                   by file and line.
@@ -645,6 +710,10 @@ spec:
       name: Markers
       priority: 1
       type: string
+    - jsonPath: .spec.suspend
+      name: Suspended
+      priority: 1
+      type: boolean
     - jsonPath: .metadata.creationTimestamp
       name: Age
       type: date
@@ -1171,6 +1240,67 @@ spec:
                 description: ObservedSourceRevision is the checkout ref and its commit,
                   as the last run left them.
                 type: string
+              pendingPolicies:
+                description: |-
+                  PendingPolicies has the state of each policy that the automation may use and that is not Current, by name.
+                  Of more than 200, those that most need attention are kept.
+                items:
+                  description: PolicyStatus is the state of one policy with one automation.
+                  properties:
+                    automation:
+                      description: Automation is namespace/name. Only a grant's status
+                        has it.
+                      type: string
+                    branch:
+                      description: Branch is the push branch, while the checkout branch
+                        lacks the image.
+                      type: string
+                    commit:
+                      description: Commit wrote the image to the checkout branch.
+                        It is known only if the automation pushed it there.
+                      type: string
+                    file:
+                      description: File has the first marker with a problem. It is
+                        from the root of the repository.
+                      type: string
+                    image:
+                      description: Image is what the policy selects.
+                      type: string
+                    line:
+                      description: Line of that marker, from 1.
+                      type: integer
+                    message:
+                      description: Message says what to do next.
+                      type: string
+                    name:
+                      description: |-
+                        Name of the ImagePolicy. In an automation's status it is namespace/name for one of another namespace.
+                        For a marker that names no usable policy, it is the name in the marker.
+                      type: string
+                    number:
+                      description: Number of the pull request on the forge.
+                      format: int64
+                      type: integer
+                    reason:
+                      description: Reason is why the policy is Blocked or Held.
+                      type: string
+                    since:
+                      description: Since is when the policy entered this state. For
+                        Current, it is when this image did.
+                      format: date-time
+                      type: string
+                    state:
+                      description: State is Current, Proposed, Held, Declined or Blocked.
+                      type: string
+                    url:
+                      description: URL of the pull request's page.
+                      type: string
+                  required:
+                  - name
+                  - state
+                  type: object
+                type: array
+                x-kubernetes-list-type: atomic
               problems:
                 description: Problems lists up to 50 markers that were not written,
                   by file and line.
@@ -1252,6 +1382,10 @@ spec:
       name: Markers
       priority: 1
       type: string
+    - jsonPath: .spec.suspend
+      name: Suspended
+      priority: 1
+      type: boolean
     - jsonPath: .metadata.creationTimestamp
       name: Age
       type: date
@@ -1778,6 +1912,67 @@ spec:
                 description: ObservedSourceRevision is the checkout ref and its commit,
                   as the last run left them.
                 type: string
+              pendingPolicies:
+                description: |-
+                  PendingPolicies has the state of each policy that the automation may use and that is not Current, by name.
+                  Of more than 200, those that most need attention are kept.
+                items:
+                  description: PolicyStatus is the state of one policy with one automation.
+                  properties:
+                    automation:
+                      description: Automation is namespace/name. Only a grant's status
+                        has it.
+                      type: string
+                    branch:
+                      description: Branch is the push branch, while the checkout branch
+                        lacks the image.
+                      type: string
+                    commit:
+                      description: Commit wrote the image to the checkout branch.
+                        It is known only if the automation pushed it there.
+                      type: string
+                    file:
+                      description: File has the first marker with a problem. It is
+                        from the root of the repository.
+                      type: string
+                    image:
+                      description: Image is what the policy selects.
+                      type: string
+                    line:
+                      description: Line of that marker, from 1.
+                      type: integer
+                    message:
+                      description: Message says what to do next.
+                      type: string
+                    name:
+                      description: |-
+                        Name of the ImagePolicy. In an automation's status it is namespace/name for one of another namespace.
+                        For a marker that names no usable policy, it is the name in the marker.
+                      type: string
+                    number:
+                      description: Number of the pull request on the forge.
+                      format: int64
+                      type: integer
+                    reason:
+                      description: Reason is why the policy is Blocked or Held.
+                      type: string
+                    since:
+                      description: Since is when the policy entered this state. For
+                        Current, it is when this image did.
+                      format: date-time
+                      type: string
+                    state:
+                      description: State is Current, Proposed, Held, Declined or Blocked.
+                      type: string
+                    url:
+                      description: URL of the pull request's page.
+                      type: string
+                  required:
+                  - name
+                  - state
+                  type: object
+                type: array
+                x-kubernetes-list-type: atomic
               problems:
                 description: Problems lists up to 50 markers that were not written,
                   by file and line.
@@ -1859,6 +2054,10 @@ spec:
       name: Markers
       priority: 1
       type: string
+    - jsonPath: .spec.suspend
+      name: Suspended
+      priority: 1
+      type: boolean
     - jsonPath: .metadata.creationTimestamp
       name: Age
       type: date
@@ -2385,6 +2584,67 @@ spec:
                 description: ObservedSourceRevision is the checkout ref and its commit,
                   as the last run left them.
                 type: string
+              pendingPolicies:
+                description: |-
+                  PendingPolicies has the state of each policy that the automation may use and that is not Current, by name.
+                  Of more than 200, those that most need attention are kept.
+                items:
+                  description: PolicyStatus is the state of one policy with one automation.
+                  properties:
+                    automation:
+                      description: Automation is namespace/name. Only a grant's status
+                        has it.
+                      type: string
+                    branch:
+                      description: Branch is the push branch, while the checkout branch
+                        lacks the image.
+                      type: string
+                    commit:
+                      description: Commit wrote the image to the checkout branch.
+                        It is known only if the automation pushed it there.
+                      type: string
+                    file:
+                      description: File has the first marker with a problem. It is
+                        from the root of the repository.
+                      type: string
+                    image:
+                      description: Image is what the policy selects.
+                      type: string
+                    line:
+                      description: Line of that marker, from 1.
+                      type: integer
+                    message:
+                      description: Message says what to do next.
+                      type: string
+                    name:
+                      description: |-
+                        Name of the ImagePolicy. In an automation's status it is namespace/name for one of another namespace.
+                        For a marker that names no usable policy, it is the name in the marker.
+                      type: string
+                    number:
+                      description: Number of the pull request on the forge.
+                      format: int64
+                      type: integer
+                    reason:
+                      description: Reason is why the policy is Blocked or Held.
+                      type: string
+                    since:
+                      description: Since is when the policy entered this state. For
+                        Current, it is when this image did.
+                      format: date-time
+                      type: string
+                    state:
+                      description: State is Current, Proposed, Held, Declined or Blocked.
+                      type: string
+                    url:
+                      description: URL of the pull request's page.
+                      type: string
+                  required:
+                  - name
+                  - state
+                  type: object
+                type: array
+                x-kubernetes-list-type: atomic
               problems:
                 description: Problems lists up to 50 markers that were not written,
                   by file and line.

@@ -33,6 +33,18 @@ spec:
     - jsonPath: .status.conditions[?(@.type=="Ready")].message
       name: Status
       type: string
+    - jsonPath: .status.policyCounts.total
+      name: Policies
+      type: integer
+    - jsonPath: .status.policyCounts.waiting
+      name: Waiting
+      type: integer
+    - jsonPath: .status.policyCounts.declined
+      name: Declined
+      type: integer
+    - jsonPath: .status.policyCounts.blocked
+      name: Blocked
+      type: integer
     - jsonPath: .metadata.creationTimestamp
       name: Age
       type: date
@@ -263,7 +275,7 @@ spec:
             default:
               observedGeneration: -1
             description: ImageAutomationGrantStatus says whether a grant is valid,
-              and who uses it.
+              who uses it, and how far each policy's image has come.
             properties:
               conditions:
                 description: Conditions has Ready.
@@ -348,10 +360,110 @@ spec:
                   describe.
                 format: int64
                 type: integer
+              policies:
+                description: |-
+                  Policies has the state of each policy that the grant shares, with each automation whose markers name it.
+                  It is sorted by name and automation. Of more than 200, those that most need attention are kept.
+                items:
+                  description: PolicyStatus is the state of one policy with one automation.
+                  properties:
+                    automation:
+                      description: Automation is namespace/name. Only a grant's status
+                        has it.
+                      type: string
+                    branch:
+                      description: Branch is the push branch, while the checkout branch
+                        lacks the image.
+                      type: string
+                    commit:
+                      description: Commit wrote the image to the checkout branch.
+                        It is known only if the automation pushed it there.
+                      type: string
+                    file:
+                      description: File has the first marker with a problem. It is
+                        from the root of the repository.
+                      type: string
+                    image:
+                      description: Image is what the policy selects.
+                      type: string
+                    line:
+                      description: Line of that marker, from 1.
+                      type: integer
+                    message:
+                      description: Message says what to do next.
+                      type: string
+                    name:
+                      description: |-
+                        Name of the ImagePolicy. In an automation's status it is namespace/name for one of another namespace.
+                        For a marker that names no usable policy, it is the name in the marker.
+                      type: string
+                    number:
+                      description: Number of the pull request on the forge.
+                      format: int64
+                      type: integer
+                    reason:
+                      description: Reason is why the policy is Blocked or Held.
+                      type: string
+                    since:
+                      description: Since is when the policy entered this state. For
+                        Current, it is when this image did.
+                      format: date-time
+                      type: string
+                    state:
+                      description: State is Current, Proposed, Held, Declined or Blocked.
+                      type: string
+                    url:
+                      description: URL of the pull request's page.
+                      type: string
+                  required:
+                  - name
+                  - state
+                  type: object
+                type: array
+                x-kubernetes-list-type: atomic
+              policyCounts:
+                description: PolicyCounts counts all of them, listed or not.
+                properties:
+                  blocked:
+                    description: Blocked counts those that cannot be written.
+                    type: integer
+                  declined:
+                    description: Declined counts those whose pull request a person
+                      closed.
+                    type: integer
+                  total:
+                    description: Total counts those in any state.
+                    type: integer
+                  waiting:
+                    description: Waiting counts those that are Proposed or Held.
+                    type: integer
+                type: object
               unlistedConsumers:
                 additionalProperties:
                   type: integer
                 description: UnlistedConsumers counts those that did not fit in the
+                  list, for each shard of the controller.
+                type: object
+              unlistedPolicies:
+                additionalProperties:
+                  description: PolicyCounts counts policies by how much attention
+                    they need. A policy counts once for each automation.
+                  properties:
+                    blocked:
+                      description: Blocked counts those that cannot be written.
+                      type: integer
+                    declined:
+                      description: Declined counts those whose pull request a person
+                        closed.
+                      type: integer
+                    total:
+                      description: Total counts those in any state.
+                      type: integer
+                    waiting:
+                      description: Waiting counts those that are Proposed or Held.
+                      type: integer
+                  type: object
+                description: UnlistedPolicies counts those that did not fit in the
                   list, for each shard of the controller.
                 type: object
             type: object
