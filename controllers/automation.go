@@ -41,14 +41,14 @@ const (
 // server can keep a worker, and so that any number of runs can meet in one push.
 type automationReconciler struct {
 	// lifetime ends when the process is told to stop.
-	lifetime  context.Context
-	options   settings.Controller
-	client    client.Client
-	cache     *cluster.Cache
-	runner    *run.Runner
-	consumers *consumers
-	notifier  *notify.Notifier
-	metrics   *metrics.Recorder
+	lifetime context.Context
+	options  settings.Controller
+	client   client.Client
+	cache    *cluster.Cache
+	runner   *run.Runner
+	grants   *grantReconciler
+	notifier *notify.Notifier
+	metrics  *metrics.Recorder
 	// backoff spaces failed runs. The queue's own would be reset by each reconcile in between.
 	backoff  workqueue.TypedRateLimiter[reconcile.Request]
 	requeuer requeuer
@@ -104,6 +104,7 @@ func (r *automationReconciler) Reconcile(ctx context.Context, request reconcile.
 func (r *automationReconciler) reconcile(ctx context.Context, t *tracker, automation *v1alpha2.ImageUpdateAutomation) error {
 	t.mu.Lock()
 	defer t.mu.Unlock()
+	r.grants.board.Set(automation, t.report.states)
 	runErr := r.collectRun(ctx, t)
 	switch {
 	case t.run != nil:
@@ -129,9 +130,10 @@ func (r *automationReconciler) reconcileSuspended(t *tracker, automation *v1alph
 	t.schedule = schedule{}
 	t.subscription.SetBusy(false)
 	r.runner.Publisher.Release(t.key)
-	r.consumers.set(t.key, nil)
+	r.grants.consumers.set(t.key, nil)
 	r.metrics.Suspended(t.key)
-	t.report.suspend(t.subscription.Read(automation, nil, t.report.observedPolicies(automation.Namespace)).View)
+	reading := t.subscription.Read(automation, nil, t.report.states.Policies())
+	r.notifier.Alert(t.report.suspend(reading.View, time.Now()))
 }
 
 func (r *automationReconciler) patchFinalizer(ctx context.Context, automation *v1alpha2.ImageUpdateAutomation, change func(client.Object, string) bool) error {

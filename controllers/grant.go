@@ -17,6 +17,8 @@ import (
 
 	"github.com/imageautomationcontroller/image-automation-controller/api/v1alpha2"
 	"github.com/imageautomationcontroller/image-automation-controller/internal/cluster"
+	"github.com/imageautomationcontroller/image-automation-controller/internal/notify"
+	"github.com/imageautomationcontroller/image-automation-controller/internal/policystate"
 	"github.com/imageautomationcontroller/image-automation-controller/internal/settings"
 )
 
@@ -29,13 +31,15 @@ type grantReconciler struct {
 	cache     *cluster.Cache
 	options   settings.Controller
 	consumers *consumers
+	board     *policystate.Board
+	notifier  *notify.Notifier
 	requeuer  requeuer
 	// elsewhere remembers for a while that another shard's automation exists.
 	elsewhere *utilcache.Expiring
 }
 
-func newGrantReconciler(live client.Client, cache *cluster.Cache, options settings.Controller) *grantReconciler {
-	r := &grantReconciler{client: live, cache: cache, options: options, elsewhere: utilcache.NewExpiring()}
+func newGrantReconciler(live client.Client, cache *cluster.Cache, notifier *notify.Notifier, options settings.Controller) *grantReconciler {
+	r := &grantReconciler{client: live, cache: cache, notifier: notifier, options: options, board: policystate.NewBoard(), elsewhere: utilcache.NewExpiring()}
 	r.consumers = newConsumers(r.requeuer.now)
 	return r
 }
@@ -50,10 +54,16 @@ func (r *grantReconciler) setup(mgr ctrl.Manager) error {
 		Named("imageautomationgrant").
 		WatchesRawSource(r.requeuer.source(func() {
 			r.cache.Grants.Follow(onChange)
+			r.cache.OnRelabel(r.updateNamespace)
 			r.cache.Automations.Follow(r.scheduleSweeps)
 		})).
 		WithOptions(controller.Options{RateLimiter: fluxcontroller.GetRateLimiter(r.options.Retry)}).
 		Complete(r)
+}
+
+// updateNamespace has the status of all grants of a namespace brought up to date.
+func (r *grantReconciler) updateNamespace(namespace string) {
+	r.requeuer.now(types.NamespacedName{Namespace: namespace})
 }
 
 // Reconcile brings one grant's status up to date. A request with no name is for a sweep of its namespace.
@@ -89,38 +99,48 @@ func (r *grantReconciler) updateStatus(ctx context.Context, key types.Namespaced
 	if grant == nil {
 		return 0, nil
 	}
-	kept, again := r.othersEntries(ctx, grant.Status.Consumers)
+	policies := r.gatherPolicies(ctx, grant)
+	again = policies.again
+	others := slices.DeleteFunc(slices.Clone(grant.Status.Consumers), func(consumer v1alpha2.GrantConsumer) bool {
+		automation := types.NamespacedName(consumer)
+		keep, after := r.isOthers(ctx, automation, r.consumers.knows(automation))
+		again = sooner(again, after)
+		return !keep
+	})
 	changed := grant.DeepCopy()
-	setGrantStatus(changed, kept, r.consumers.users(key), r.options.Cluster)
+	setGrantPolicies(&changed.Status, policies, shardName(r.options.Cluster))
+	setGrantStatus(changed, others, r.consumers.users(key), r.options.Cluster)
 	if equality.Semantic.DeepEqual(changed.Status, grant.Status) {
 		return again, nil
 	}
 	// A count that is absent reads as 0, and would stay absent if the patch had only what differs.
 	base := grant.DeepCopy()
 	base.Status.ConsumerCount = -1
-	return again, r.client.Status().Patch(ctx, changed, client.MergeFromWithOptions(base, client.MergeFromWithOptimisticLock{}))
+	if err := r.client.Status().Patch(ctx, changed, client.MergeFromWithOptions(base, client.MergeFromWithOptimisticLock{})); err != nil {
+		return again, err
+	}
+	for _, entry := range policies.unresolved {
+		if slices.ContainsFunc(changed.Status.Policies, func(listed v1alpha2.PolicyStatus) bool {
+			return listed.Name == entry.Name && listed.Automation == entry.Automation
+		}) {
+			r.notifier.Record([]notify.Event{notify.UnresolvedMarker(grant, entry)})
+		}
+	}
+	return again, nil
 }
 
-// othersEntries returns the listed consumers that are another shard's, or have not run yet, and when to ask again, if ever.
-func (r *grantReconciler) othersEntries(ctx context.Context, listed []v1alpha2.GrantConsumer) (kept []v1alpha2.GrantConsumer, again time.Duration) {
-	kept = slices.DeleteFunc(slices.Clone(listed), func(consumer v1alpha2.GrantConsumer) bool {
-		key := types.NamespacedName(consumer)
-		automation, outage := r.cache.Automations.Get(nil, key)
-		switch {
-		case r.consumers.knows(key) || (automation != nil && automation.DeletionTimestamp != nil):
-			return true
-		case outage.Exists() || automation != nil:
-			again = soon
-			return false
-		case !r.existsElsewhere(ctx, key):
-			return true
-		}
-		if again == 0 {
-			again = 2 * r.options.Cluster.Recheck
-		}
-		return false
-	})
-	return kept, again
+// isOthers reports whether what a grant lists about an automation must stay, since that is another shard's or
+// is not known here yet. It also says when to ask again, if ever.
+func (r *grantReconciler) isOthers(ctx context.Context, key types.NamespacedName, known bool) (keep bool, again time.Duration) {
+	switch automation, outage := r.cache.Automations.Get(nil, key); {
+	case known || (automation != nil && automation.DeletionTimestamp != nil):
+		return false, 0
+	case outage.Exists() || automation != nil:
+		return true, soon
+	case r.existsElsewhere(ctx, key):
+		return true, 2 * r.options.Cluster.Recheck
+	}
+	return false, 0
 }
 
 // existsElsewhere says yes when it cannot tell, since the other shard would only list its automation again.

@@ -23,7 +23,7 @@ const (
 	wholeCluster      = "all"
 )
 
-// shardName is this controller's key in status.unlistedConsumers.
+// shardName is this controller's key in status.unlistedConsumers and status.unlistedPolicies.
 func shardName(options cluster.Options) string {
 	return cmp.Or(strings.TrimSpace(options.Namespace+" "+options.LabelSelector), wholeCluster)
 }
@@ -46,7 +46,7 @@ func setGrantStatus(grant *v1alpha2.ImageAutomationGrant, others []v1alpha2.Gran
 	status := &grant.Status
 	status.Consumers = slices.Concat(others, own[:listed])
 	slices.SortFunc(status.Consumers, byName)
-	setUnlisted(status, shardName(options), len(own)-listed)
+	status.UnlistedConsumers = setForShard(status.UnlistedConsumers, shardName(options), len(own)-listed)
 	status.ConsumerCount = len(status.Consumers)
 	for _, n := range status.UnlistedConsumers {
 		status.ConsumerCount += n
@@ -55,14 +55,18 @@ func setGrantStatus(grant *v1alpha2.ImageAutomationGrant, others []v1alpha2.Gran
 	status.Conditions = replaceConditions(status.Conditions, grantConditions(grant), grant.Generation)
 }
 
-func setUnlisted(status *v1alpha2.ImageAutomationGrantStatus, shard string, unlisted int) {
-	if status.UnlistedConsumers == nil || shard == wholeCluster {
-		status.UnlistedConsumers = map[string]int{}
+// setForShard sets this shard's entry of a map, and removes it if it is zero. A controller of the whole cluster and
+// the shards remove each other's entries, since they never run together.
+func setForShard[T comparable](entries map[string]T, shard string, value T) map[string]T {
+	if entries == nil || shard == wholeCluster {
+		entries = map[string]T{}
 	}
-	delete(status.UnlistedConsumers, wholeCluster)
-	if status.UnlistedConsumers[shard] = unlisted; unlisted == 0 {
-		delete(status.UnlistedConsumers, shard)
+	delete(entries, wholeCluster)
+	var zero T
+	if entries[shard] = value; value == zero {
+		delete(entries, shard)
 	}
+	return entries
 }
 
 func grantConditions(grant *v1alpha2.ImageAutomationGrant) []metav1.Condition {
@@ -77,9 +81,12 @@ func describeUse(grant *v1alpha2.ImageAutomationGrant) string {
 	for _, consumer := range grant.Status.Consumers[:min(len(grant.Status.Consumers), maxNamedConsumers)] {
 		names = append(names, types.NamespacedName(consumer).String())
 	}
+	suspended := slices.IndexFunc(grant.Status.Policies, func(entry v1alpha2.PolicyStatus) bool { return entry.Reason == v1alpha2.AutomationSuspendedReason })
 	switch more := grant.Status.ConsumerCount - len(names); {
 	case grant.Spec.Suspend:
 		return "suspended"
+	case len(names) == 0 && suspended >= 0:
+		return "not in use: the automation " + grant.Status.Policies[suspended].Automation + " is suspended"
 	case len(names) == 0:
 		return "not in use"
 	case more > 0:

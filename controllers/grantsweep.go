@@ -34,9 +34,12 @@ func (r *grantReconciler) scheduleSweeps(before, after *v1alpha2.ImageUpdateAuto
 	}
 }
 
-// sweep requeues the grants of a namespace that has no watch.
+// sweep requeues the grants of a namespace, also if that has no watch.
 func (r *grantReconciler) sweep(ctx context.Context, namespace string) error {
-	if _, outage := r.cache.Grants.List(nil, namespace); outage.Cause != inputs.Syncing {
+	if cached, outage := r.cache.Grants.List(nil, namespace); outage.Cause != inputs.Syncing {
+		for _, grant := range cached {
+			r.requeuer.now(client.ObjectKeyFromObject(grant))
+		}
 		return nil
 	}
 	var grants v1alpha2.ImageAutomationGrantList

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/fluxcd/pkg/apis/meta"
@@ -17,6 +18,7 @@ import (
 	"github.com/imageautomationcontroller/image-automation-controller/api/v1alpha2"
 	"github.com/imageautomationcontroller/image-automation-controller/internal/cluster/inputs"
 	"github.com/imageautomationcontroller/image-automation-controller/internal/notify"
+	"github.com/imageautomationcontroller/image-automation-controller/internal/policystate"
 	"github.com/imageautomationcontroller/image-automation-controller/internal/run"
 	"github.com/imageautomationcontroller/image-automation-controller/internal/statuslist"
 )
@@ -38,6 +40,9 @@ type report struct {
 	status    v1alpha2.ImageUpdateAutomationStatus
 	unwritten bool
 	events    []notify.Event
+	states    *policystate.Table
+	// staleGrants has the namespaces whose grants do not show the states yet.
+	staleGrants map[string]bool
 	// delayUntil is how long the status and the events may wait.
 	delayUntil time.Time
 	// progressAt is when to show that the first run of a generation is taking a while.
@@ -47,44 +52,68 @@ type report struct {
 }
 
 func newReport(automation *v1alpha2.ImageUpdateAutomation) report {
-	r := report{status: *automation.Status.DeepCopy()}
+	r := report{status: *automation.Status.DeepCopy(), states: policystate.NewTable(automation), staleGrants: map[string]bool{}}
 	if ready := apimeta.FindStatusCondition(r.status.Conditions, meta.ReadyCondition); ready != nil && ready.Status == metav1.ConditionFalse {
 		r.lastFailure = ready.Message
 	}
 	return r
 }
 
-// add takes in a run that was not interrupted, and returns its events.
-func (r *report) add(outcome run.Outcome, now time.Time) []notify.Event {
-	automation, token := outcome.Inputs.Automation, requestToken(outcome.Inputs.Automation)
+// add takes in a run that was not interrupted, and returns its events. It leaves out a quiet run that found nothing new.
+func (r *report) add(outcome run.Outcome, quiet bool, now time.Time) (events []notify.Event, added bool) {
+	added, delayed := !quiet || r.isNews(outcome), r.unwritten
+	pushed := r.addPushes(outcome)
+	changes := r.states.Update(outcome, now)
+	if !added && len(changes) == 0 {
+		return nil, false
+	}
+	automation := outcome.Inputs.Automation
 	switch {
-	case outcome.Failure != nil || automation.Generation != r.status.ObservedGeneration || (token != "" && token != r.status.LastHandledReconcileAt):
+	case outcome.Failure != nil || automation.Generation != r.status.ObservedGeneration || r.isRequested(automation):
 		// Only the status of a successful push may be delayed. Failures and requested runs are written at once.
 		r.delayUntil = time.Time{}
-	case len(outcome.Pushes) > 0 && !r.unwritten:
+	case len(outcome.Pushes) > 0 && !delayed:
 		r.delayUntil = now.Add(maxDelay)
 	}
-	pushed, health := r.addPushes(outcome), r.healthEvents(outcome)
+	health, states := r.healthEvents(outcome, len(pushed) > 0), r.addChanges(outcome.Inputs, changes)
 	setStatus(&r.status, outcome)
 	r.unwritten, r.progressAt, r.events = true, time.Time{}, append(r.events, health...)
-	return append(pushed, health...)
+	return slices.Concat(pushed, health, states), true
+}
+
+// addChanges records changes of the policies' states, and returns their events.
+func (r *report) addChanges(view *inputs.View, changes []policystate.Change) []notify.Event {
+	if len(changes) == 0 {
+		return nil
+	}
+	for _, change := range changes {
+		if change.Policy.Namespace != view.Automation.Namespace {
+			r.staleGrants[change.Policy.Namespace] = true
+		}
+	}
+	events, pending := notify.StateChanged(view, changes), r.states.Pending()
+	r.unwritten = r.unwritten || !equality.Semantic.DeepEqual(pending, r.status.PendingPolicies)
+	r.status.PendingPolicies, r.events = pending, append(r.events, events...)
+	return events
 }
 
 // addPushes records what a run did outside the cluster, which stays true whatever became of the run. It returns the events.
 func (r *report) addPushes(outcome run.Outcome) (events []notify.Event) {
 	setPushed(&r.status, outcome)
 	for _, push := range outcome.Pushes {
-		events = append(events, notify.Pushed(outcome.Inputs.Automation, push, outcome.Inputs)...)
+		if nothingNew := r.states.AddPush(push, outcome.Branches != nil); !nothingNew {
+			events = append(events, notify.Pushed(outcome.Inputs.Automation, push))
+		}
 	}
-	r.unwritten, r.events = r.unwritten || len(events) > 0, append(r.events, events...)
+	r.unwritten, r.events = r.unwritten || len(outcome.Pushes) > 0, append(r.events, events...)
 	return events
 }
 
 // healthEvents tells of each failed run, as Flux does, but of a stall only once.
-func (r *report) healthEvents(outcome run.Outcome) []notify.Event {
+func (r *report) healthEvents(outcome run.Outcome, toldOfPush bool) []notify.Event {
 	automation, failure, before := outcome.Inputs.Automation, outcome.Failure, r.lastFailure
 	if failure == nil {
-		if r.lastFailure = ""; before != "" && len(outcome.Pushes) == 0 {
+		if r.lastFailure = ""; before != "" && !toldOfPush {
 			return []notify.Event{notify.Recovered(automation, readyMessage)}
 		}
 		return nil
@@ -102,6 +131,11 @@ func (r *report) isNews(outcome run.Outcome) bool {
 	setStatus(next, outcome)
 	next.LastAutomationRunTime, next.ObservedSourceRevision = r.status.LastAutomationRunTime, r.status.ObservedSourceRevision
 	return !equality.Semantic.DeepEqual(next, &r.status)
+}
+
+func (r *report) isRequested(automation *v1alpha2.ImageUpdateAutomation) bool {
+	token := requestToken(automation)
+	return token != "" && token != r.status.LastHandledReconcileAt
 }
 
 func (r *report) expectRun(generation int64, now time.Time) {
@@ -125,15 +159,10 @@ func (r *report) showUnfinished() {
 	}
 }
 
-func (r *report) suspend(view *inputs.View) {
+// suspend returns the events of the policies that it holds.
+func (r *report) suspend(view *inputs.View, now time.Time) []notify.Event {
 	r.unwritten, r.progressAt = setSuspended(&r.status, view) || r.unwritten, time.Time{}
-}
-
-func (r *report) observedPolicies(home string) (policies []types.NamespacedName) {
-	for name := range r.status.ObservedPolicies {
-		policies = append(policies, statuslist.Policy(home, name))
-	}
-	return policies
+	return r.addChanges(view, r.states.Suspend(view, now))
 }
 
 func (r *report) mayWait(now time.Time) bool {
@@ -146,9 +175,15 @@ func (r *report) takeEvents() []notify.Event {
 	return events
 }
 
-// writeReport sends the API server the status and then the events, also if the status fails.
+// writeReport sends the API server the status, and then the events and the grants' status, also if the first fails.
 func (r *automationReconciler) writeReport(ctx context.Context, t *tracker) error {
 	defer r.notifier.Record(t.report.takeEvents())
+	defer func() {
+		for namespace := range t.report.staleGrants {
+			r.grants.updateNamespace(namespace)
+		}
+		clear(t.report.staleGrants)
+	}()
 	if !t.report.unwritten {
 		return nil
 	}

@@ -20,8 +20,8 @@ func (w *world) failing(stalled bool) run.Outcome {
 
 // reportAfter returns a report whose status has been written.
 func reportAfter(outcome run.Outcome) *report {
-	r := &report{}
-	r.add(outcome, noon)
+	r := new(newReport(outcome.Inputs.Automation))
+	r.add(outcome, false, noon)
 	r.unwritten = false
 	r.takeEvents()
 	return r
@@ -69,7 +69,7 @@ func TestStatusFollowsFromTheOutcome(t *testing.T) {
 			w := newWorld(t)
 			r := reportAfter(w.pushed())
 			w.automation.Generation++
-			r.add(test.outcome(w), noon)
+			r.add(test.outcome(w), false, noon)
 			expect(t, "the status", outline(r), test.want)
 			expect(t, "lastPushCommit", r.status.LastPushCommit, ourCommit.String())
 		})
@@ -100,7 +100,8 @@ func TestEventsTellOfChangesAndOfEachRetry(t *testing.T) {
 		"a recovery that pushes": {w.failing(false), w.pushed(), 1},
 	} {
 		r := reportAfter(test.before)
-		expect(t, name+": alerts", len(r.add(test.after, noon)), test.events)
+		alerts, _ := r.add(test.after, false, noon)
+		expect(t, name+": alerts", len(alerts), test.events)
 		expect(t, name+": events", len(r.takeEvents()), test.events)
 	}
 }
@@ -117,8 +118,8 @@ func TestOnlyASuccessfulPushMayWaitToBeWritten(t *testing.T) {
 	} {
 		w := newWorld(t)
 		r := reportAfter(w.idle())
-		r.add(w.pushed(), noon)
-		r.add(test.then(w), noon.Add(maxDelay/2))
+		r.add(w.pushed(), false, noon)
+		r.add(test.then(w), false, noon.Add(maxDelay/2))
 		expect(t, name, r.mayWait(noon.Add(maxDelay/2)), test.want)
 		expect(t, name+", once the first push is old", r.mayWait(noon.Add(maxDelay)), false)
 	}
@@ -151,7 +152,7 @@ func TestSuspendedStatusKeepsUpWithItsGenerationAndWithConsent(t *testing.T) {
 	w := newWorld(t)
 	r := reportAfter(w.idle())
 	w.automation.Generation, w.tag = 2, ""
-	r.suspend(w.read(nil).View)
+	r.suspend(w.read(nil).View, noon)
 	expect(t, "the status", outline(r), "generation=2 policies=0 problems=0 Ready=True/Succeeded MarkersResolved=True/Succeeded Authorized=True/Succeeded")
 	expect(t, "it is to be written", r.unwritten, true)
 }

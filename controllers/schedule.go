@@ -29,8 +29,9 @@ type trigger int
 
 const (
 	notDue trigger = iota
-	// newPolicy is a policy that no known marker names. Most such runs find nothing, and are then not reported.
-	newPolicy
+	// quiet is a policy that no known marker names, or the time to ask the forge about pull requests.
+	// Most such runs find nothing, and are then not reported.
+	quiet
 	// regular is a change of the spec or of a known input, a new revision of the source, a request, the interval or a retry.
 	regular
 )
@@ -43,6 +44,8 @@ type schedule struct {
 	seenCommits []string
 	// dueAt is zero if only a change starts a run.
 	dueAt time.Time
+	// pollAt is zero unless there are pull requests.
+	pollAt time.Time
 	// hasNewPolicy holds from the reading that found one until a run has ended.
 	hasNewPolicy bool
 	// readFiles is unset if the last run failed before that. A new policy would not help, so it waits for the retry.
@@ -71,8 +74,8 @@ func (s *schedule) trigger(reading cluster.Reading, now time.Time) trigger {
 	case s.inputs == nil, inputChanged, s.isNewVersion(reading.Automation), s.isNewRevision(reading.Source.Revision()),
 		!s.dueAt.IsZero() && !now.Before(s.dueAt):
 		found = regular
-	case s.hasNewPolicy && s.readFiles:
-		found = newPolicy
+	case s.hasNewPolicy && s.readFiles, !s.pollAt.IsZero() && !now.Before(s.pollAt):
+		found = quiet
 	}
 	if found == notDue {
 		s.waitingSince = time.Time{}
@@ -106,6 +109,9 @@ func (s *schedule) putsOff(reading cluster.Reading, now time.Time) bool {
 // recordRun saves a run's inputs, also if it was interrupted. If it pushed a change whose time is known, it returns how long the release took.
 func (s *schedule) recordRun(outcome run.Outcome, now time.Time) (took time.Duration, released bool) {
 	s.inputs, s.hasNewPolicy, s.readFiles = outcome.Inputs, false, outcome.Plan != nil
+	if s.pollAt = (time.Time{}); s.readFiles && len(outcome.PullRequests.Requests) > 0 {
+		s.pollAt = now.Add(run.ForgePoll)
+	}
 	if outcome.Interrupted {
 		s.dueAt = now
 	}
@@ -146,7 +152,7 @@ func (s *schedule) next(recheckAt time.Time) time.Time {
 	case !s.waitingSince.IsZero():
 		return s.waitingSince.Add(syncPatience)
 	case s.inputs != nil && s.inputs.RefusedByRBAC():
-		return earliest(s.dueAt, recheckAt)
+		return earliest(s.dueAt, s.pollAt, recheckAt)
 	}
-	return s.dueAt
+	return earliest(s.dueAt, s.pollAt)
 }

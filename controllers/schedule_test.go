@@ -29,7 +29,7 @@ func TestWhatStartsARun(t *testing.T) {
 		"a deleted source":                   {change: func(w *world) { w.noSource = true }, want: regular},
 		"a new spec":                         {change: func(w *world) { w.automation.Generation++ }, want: regular},
 		"a request":                          {change: (*world).request, want: regular},
-		"a policy that no marker names":      {newPolicy: true, want: newPolicy},
+		"a policy that no marker names":      {newPolicy: true, want: quiet},
 		"a new revision":                     {change: func(w *world) { w.revision = "main@sha1:cc" }, want: regular},
 		"the revision that the run pushed":   {change: func(w *world) { w.revision = "main@sha1:" + ourCommit.String() }, want: notDue},
 		"the revision that the run built on": {change: func(w *world) { w.revision = "sha1:" + baseCommit.String() }, want: notDue},

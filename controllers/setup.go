@@ -41,11 +41,11 @@ func Setup(ctx context.Context, mgr ctrl.Manager, options settings.Controller) e
 	}
 	recorder := metrics.New()
 	publisher := publish.New(options.Git, recorder)
-	grants := newGrantReconciler(live, cache, options)
+	grants := newGrantReconciler(live, cache, notifier, options)
 	automations := &automationReconciler{
-		lifetime: ctx, options: options, client: live, cache: cache, consumers: grants.consumers, notifier: notifier, metrics: recorder,
+		lifetime: ctx, options: options, client: live, cache: cache, grants: grants, notifier: notifier, metrics: recorder,
 		runner:  &run.Runner{Credentials: gitauth.New(live, options.Credentials), Publisher: publisher, Gates: options.Gates, IsCurrent: cache.IsCurrent},
 		backoff: fluxcontroller.GetRateLimiter(options.Retry), trackers: map[types.NamespacedName]*tracker{},
 	}
-	return errors.Join(recorder.Register(publisher, cache), automations.setup(mgr), grants.setup(mgr))
+	return errors.Join(recorder.Register(publisher, cache, grants.board), automations.setup(mgr), grants.setup(mgr))
 }

@@ -2,6 +2,8 @@ package controllers
 
 import (
 	"context"
+	"maps"
+	"slices"
 	"sync"
 	"time"
 
@@ -86,7 +88,13 @@ func (r *automationReconciler) forget(key types.NamespacedName) {
 	r.notifier.Record(t.report.takeEvents())
 	t.subscription.Close()
 	r.runner.Publisher.Release(key)
-	r.consumers.forget(key)
+	r.grants.consumers.forget(key)
+	r.grants.board.Forget(key)
+	for _, namespace := range slices.AppendSeq(t.report.states.Namespaces(), maps.Keys(t.report.staleGrants)) {
+		if namespace != key.Namespace {
+			r.grants.updateNamespace(namespace)
+		}
+	}
 	r.metrics.Forget(key)
 	r.backoff.Forget(reconcile.Request{NamespacedName: key})
 }
@@ -95,7 +103,7 @@ func (r *automationReconciler) startRunIfDue(t *tracker, automation *v1alpha2.Im
 	var expected []types.NamespacedName
 	if t.schedule.inputs == nil {
 		// After a restart, the status says which policies to wait for.
-		expected = t.report.observedPolicies(automation.Namespace)
+		expected = t.report.states.Policies()
 	}
 	now := time.Now()
 	reading := t.subscription.Read(automation, t.schedule.inputs, expected)
@@ -108,7 +116,9 @@ func (r *automationReconciler) startRunIfDue(t *tracker, automation *v1alpha2.Im
 		return
 	}
 
-	request := run.Request{Inputs: reading.View, SkipSyncing: reading.Syncing, Git: t.git, PullRequests: t.pullRequests}
+	request := run.Request{
+		Inputs: reading.View, SkipSyncing: reading.Syncing, Requested: t.report.isRequested(automation), Git: t.git, PullRequests: t.pullRequests,
+	}
 	ctx, cancel := context.WithCancel(r.lifetime)
 	active := &activeRun{inputs: reading.View, trigger: trigger, cancel: cancel, done: make(chan struct{})}
 	t.run = active
@@ -161,13 +171,12 @@ func (r *automationReconciler) collectRun(ctx context.Context, t *tracker) error
 		r.notifier.Alert(t.report.addPushes(outcome))
 		return nil
 	}
-	r.consumers.set(t.key, outcome.Inputs)
-	if trigger == newPolicy && !t.report.isNews(outcome) {
+	r.grants.consumers.set(t.key, outcome.Inputs)
+	failure, lastFailure := outcome.Failure, t.report.lastFailure
+	alerts, added := t.report.add(outcome, trigger == quiet, time.Now())
+	if !added {
 		return nil
 	}
-
-	failure := outcome.Failure
-	alerts := t.report.add(outcome, time.Now())
 	r.notifier.Alert(alerts)
 	r.metrics.RunEnded(t.key, outcome)
 	request, retryIn := reconcile.Request{NamespacedName: t.key}, time.Duration(0)
@@ -180,7 +189,7 @@ func (r *automationReconciler) collectRun(ctx context.Context, t *tracker) error
 	if failure.IsRetried() {
 		return failure
 	}
-	if failure != nil && len(alerts) > 0 {
+	if failure != nil && t.report.lastFailure != lastFailure {
 		log.Error(failure, "the automation is stalled", "reason", failure.Reason)
 	}
 	return nil

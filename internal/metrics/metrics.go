@@ -13,6 +13,7 @@ import (
 
 	"github.com/imageautomationcontroller/image-automation-controller/api/v1alpha2"
 	"github.com/imageautomationcontroller/image-automation-controller/internal/cluster"
+	"github.com/imageautomationcontroller/image-automation-controller/internal/policystate"
 	"github.com/imageautomationcontroller/image-automation-controller/internal/publish"
 	"github.com/imageautomationcontroller/image-automation-controller/internal/run"
 )
@@ -53,9 +54,9 @@ func New() *Recorder {
 }
 
 // Register adds the metrics to controller-runtime's registry.
-func (m *Recorder) Register(publisher *publish.Publisher, cache *cluster.Cache) (err error) {
+func (m *Recorder) Register(publisher *publish.Publisher, cache *cluster.Cache, board *policystate.Board) (err error) {
 	m.gauges.publisher, m.gauges.cache = publisher, cache
-	for _, collector := range append(m.flux.Collectors(), m.releases, m.pushes, m.lostRaces, m.fetched, m.scannedFiles, m.gauges) {
+	for _, collector := range append(m.flux.Collectors(), m.releases, m.pushes, m.lostRaces, m.fetched, m.scannedFiles, m.gauges, policyGauges(board.Tallies)) {
 		err = errors.Join(err, ctrlmetrics.Registry.Register(collector))
 	}
 	return err

@@ -6,16 +6,13 @@ import (
 	"strings"
 	"time"
 
-	reflectorv1 "github.com/fluxcd/image-reflector-controller/api/v1"
 	eventv1 "github.com/fluxcd/pkg/apis/event/v1"
 	"github.com/fluxcd/pkg/apis/meta"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/imageautomationcontroller/image-automation-controller/api/v1alpha2"
-	"github.com/imageautomationcontroller/image-automation-controller/internal/cluster/inputs"
 	"github.com/imageautomationcontroller/image-automation-controller/internal/publish"
 	"github.com/imageautomationcontroller/image-automation-controller/internal/statuslist"
 )
@@ -49,38 +46,13 @@ func Recovered(automation *v1alpha2.ImageUpdateAutomation, message string) Event
 	return newEvent(automationSubject(automation), corev1.EventTypeNormal, meta.SucceededReason, actionReconcile, message)
 }
 
-// Pushed returns the events of a push. The automation gets only one, since Kubernetes drops a burst of them for one object.
-func Pushed(automation *v1alpha2.ImageUpdateAutomation, push publish.Push, view *inputs.View) []Event {
+// Pushed is the event of a push. It has all the commits, since Kubernetes drops a burst of events for one object.
+func Pushed(automation *v1alpha2.ImageUpdateAutomation, push publish.Push) Event {
 	lines := []string{PushSummary(push, push.Last())}
 	for _, commit := range push.Commits {
 		lines = append(lines, commit.Message)
 	}
-	events := []Event{newEvent(automationSubject(automation), corev1.EventTypeNormal, meta.SucceededReason, actionPush, strings.Join(lines, "\n"))}
-	for _, commit := range push.Commits {
-		events = append(events, ownerEvents(client.ObjectKeyFromObject(automation), push, commit, view)...)
-	}
-	return events
-}
-
-// ownerEvents gives each policy that was used by grant an event with its own changes and no others.
-func ownerEvents(automation types.NamespacedName, push publish.Push, commit publish.Commit, view *inputs.View) (events []Event) {
-	changes := map[types.NamespacedName][]string{}
-	for _, change := range commit.Changes {
-		if change.Grant != "" {
-			changes[change.Policy] = append(changes[change.Policy], fmt.Sprintf("%q: %q -> %q", change.File, change.OldValue, change.NewValue))
-		}
-	}
-	if push.Branch != "" {
-		push.Refspec = ""
-	}
-	summary := fmt.Sprintf("%s '%s' %s\n", v1alpha2.ImageUpdateAutomationKind, automation, PushSummary(push, commit))
-	for key, lines := range changes {
-		if policy := view.Policy(key).Object; policy != nil {
-			subject := &reflectorv1.ImagePolicy{ObjectMeta: subjectMeta(policy)}
-			events = append(events, newEvent(subject, corev1.EventTypeNormal, meta.SucceededReason, actionPush, summary+strings.Join(lines, "\n")))
-		}
-	}
-	return events
+	return newEvent(automationSubject(automation), corev1.EventTypeNormal, meta.SucceededReason, actionPush, strings.Join(lines, "\n"))
 }
 
 // PushSummary is one line about a commit of a push.

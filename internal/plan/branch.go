@@ -3,6 +3,7 @@ package plan
 import (
 	"cmp"
 	"fmt"
+	"iter"
 	"maps"
 	"slices"
 	"strings"
@@ -60,6 +61,19 @@ func (b *Branch) Groups() []*Group {
 		groups = append(groups, b.groups[key])
 	}
 	return groups
+}
+
+// Changed yields the policy of each of the branch's edits, in no order.
+func (b *Branch) Changed() iter.Seq[types.NamespacedName] {
+	return func(yield func(types.NamespacedName) bool) {
+		for _, group := range b.groups {
+			for policy := range group.Policies() {
+				if !yield(policy) {
+					return
+				}
+			}
+		}
+	}
 }
 
 // Undecided lists the branch's policies that may have an image which cannot be told now, by name.

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/validation"
 
 	"github.com/imageautomationcontroller/image-automation-controller/api/v1alpha2"
 	"github.com/imageautomationcontroller/image-automation-controller/internal/cluster/inputs"
@@ -40,8 +41,8 @@ type Problem struct {
 	File string
 	update.Problem
 
-	// policy is empty for a problem that was found without asking about one.
-	policy types.NamespacedName
+	// Policy is the one that the marker names, or seems to. It may be empty.
+	Policy types.NamespacedName
 }
 
 // Problems returns the problems by file, line and column.
@@ -58,7 +59,7 @@ func (p *Plan) SortedBranches() []*Branch {
 }
 
 func (p *Plan) report(file string, marker *update.Marker, reason, message string) {
-	p.problems = append(p.problems, Problem{File: file, policy: marker.Policy, Problem: update.Problem{
+	p.problems = append(p.problems, Problem{File: file, Policy: marker.Policy, Problem: update.Problem{
 		Line: marker.Line, Column: marker.Column, Marker: marker.Setter, Reason: reason, Message: message,
 	}})
 }
@@ -66,7 +67,7 @@ func (p *Plan) report(file string, marker *update.Marker, reason, message string
 // NoteHeld says, in the problems of the policies, that a branch waits for them.
 func (p *Plan) NoteHeld(branch string, policies []types.NamespacedName) {
 	for i := range p.problems {
-		if slices.Contains(policies, p.problems[i].policy) {
+		if slices.Contains(policies, p.problems[i].Policy) {
 			p.problems[i].Message += fmt.Sprintf("; meanwhile branch '%s' stays as it is, unless it is merged or deleted", branch)
 		}
 	}
@@ -77,13 +78,22 @@ func (s *Spec) Plan(files []File, policies Policies) *Plan {
 	plan := &Plan{Branches: map[string]*Branch{}, Used: make(map[types.NamespacedName]update.Image, len(files))}
 	for _, file := range files {
 		for _, problem := range file.Problems {
-			plan.problems = append(plan.problems, Problem{File: file.Path, Problem: problem})
+			plan.problems = append(plan.problems, Problem{File: file.Path, Policy: policyIn(problem.Marker), Problem: problem})
 		}
 		for i := range file.Markers {
 			s.planMarker(plan, site{file.Path, i, &file.Markers[i]}, policies(file.Markers[i].Policy))
 		}
 	}
 	return plan
+}
+
+// policyIn reads a marker that may be malformed. People also write a slash after the namespace.
+func policyIn(marker string) types.NamespacedName {
+	parts := strings.FieldsFunc(marker, func(r rune) bool { return r == ':' || r == '/' })
+	if len(parts) < 2 || len(validation.IsDNS1123Label(parts[0])) > 0 {
+		return types.NamespacedName{}
+	}
+	return types.NamespacedName{Namespace: parts[0], Name: parts[1]}
 }
 
 // Replan plans one branch of an earlier plan again, on that branch's own files.
@@ -123,7 +133,7 @@ func (s *Spec) planMarker(plan *Plan, at site, policy inputs.Policy) {
 	}
 	value, problem := at.marker.Resolve(policy.Image)
 	if problem != nil {
-		plan.problems = append(plan.problems, Problem{File: at.file, Problem: *problem})
+		plan.problems = append(plan.problems, Problem{File: at.file, Policy: key, Problem: *problem})
 		return
 	}
 	branch, err := s.branchFor(plan, key)

@@ -5,6 +5,10 @@ import (
 	"errors"
 	"fmt"
 
+	"github.com/go-git/go-git/v5/plumbing"
+	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/imageautomationcontroller/image-automation-controller/internal/cluster/inputs"
 	"github.com/imageautomationcontroller/image-automation-controller/internal/git/markerindex"
 	"github.com/imageautomationcontroller/image-automation-controller/internal/plan"
 )
@@ -49,18 +53,52 @@ func (b *batch) planAppended(t *task) ([]*plan.Branch, error) {
 	if err != nil {
 		return nil, err
 	}
+	if err := b.findBehind(t, planned, start); err != nil {
+		return nil, err
+	}
 	var branches []*plan.Branch
 	for _, branch := range planned.SortedBranches() {
 		if tip := b.tip(branch.Name); !tip.IsZero() && tip != start {
 			files, err := b.files(t, tip)
 			if errors.Is(err, markerindex.ErrPath) {
 				t.faults = append(t.faults, fmt.Errorf("branch '%s': %w", branch.Name, err))
-			} else if err != nil {
+				t.setUnwritten(branch.Changed(), err)
+				continue
+			}
+			if err != nil {
 				return nil, err
 			}
+			t.setWritten(branch.Changed())
 			branch = t.Spec.Replan(branch, files, t.result.Inputs.Policy)
+			t.setUnwritten(branch.Changed(), nil)
 		}
 		branches = append(branches, branch)
 	}
 	return branches, t.checkSynced()
+}
+
+// findBehind compares with the base too, where the plan was made on a push branch.
+func (b *batch) findBehind(t *task, planned *plan.Plan, plannedOn plumbing.Hash) error {
+	branch := b.spec.Target.Push.Branch
+	if plannedOn == b.base.commit || branch == b.spec.Target.Checkout.Branch {
+		t.setBehind(planned)
+		return nil
+	}
+	files, err := b.files(t, b.base.commit)
+	if err != nil && !errors.Is(err, markerindex.ErrPath) {
+		return err
+	}
+	onBase := t.Spec.Plan(files, func(key types.NamespacedName) (policy inputs.Policy) {
+		if _, used := planned.Used[key]; used {
+			policy = t.result.Inputs.Policy(key)
+		}
+		return policy
+	})
+	t.setBehind(onBase)
+	for key := range planned.Used {
+		if _, marked := onBase.Used[key]; !marked {
+			t.result.Behind[key] = branch
+		}
+	}
+	return nil
 }

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/go-git/go-git/v5/plumbing"
+	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/imageautomationcontroller/image-automation-controller/internal/git/gitstore"
 	"github.com/imageautomationcontroller/image-automation-controller/internal/git/gitwire"
@@ -201,6 +202,7 @@ func (b *batch) listBranches() (branches []string) {
 // build makes one task's commits, and adds them to the batch's push. If it fails, it adds none.
 func (b *batch) build(ctx context.Context, t *task) (err error) {
 	t.faults, t.templateFailed, t.result.Base, t.result.Queued = nil, false, b.base.commit, false
+	t.result.Plan, t.result.Behind, t.result.Unwritten = nil, map[types.NamespacedName]string{}, map[types.NamespacedName]error{}
 	var changes []branchChange
 	switch t.Spec.Strategy {
 	case plan.Append:

@@ -20,6 +20,8 @@ var (
 	ErrSyncing = errors.New("an input is still syncing")
 	// ErrNoConsent means that Job.Consent stopped a push.
 	ErrNoConsent = errors.New("the automation, its source or a consent changed before the push")
+	// ErrBranchWaiting means that a branch is not rebuilt, since it has a change of a policy that cannot be read.
+	ErrBranchWaiting = errors.New("the branch waits for another policy")
 	// ErrBranchModified means that a branch to rebuild has a tip that is not the automation's.
 	ErrBranchModified = errors.New("is not this automation's to rebuild")
 )
@@ -69,6 +71,10 @@ type Result struct {
 	// Revision names the checkout ref and its commit after the push. It is empty if that failed.
 	Revision string
 	Pushes   []Push
+	// Behind has the push branch of each policy whose image the checkout ref lacks, unless that is the checkout branch.
+	Behind map[types.NamespacedName]string
+	// Unwritten has the policies whose image is not on their push branch, with the cause. That is nil if it is the job's error.
+	Unwritten map[types.NamespacedName]error
 	// Branches has each rebuilt branch that is still there, by name. One that was left alone has no proposal.
 	Branches map[string]*Proposal
 	// Obsolete has those of Branches that will be deleted once a job lists them as Deletable.
@@ -92,6 +98,8 @@ func (r Result) Then(later Result) Result {
 type Push struct {
 	Branch  string
 	Commits []Commit
+	// ToCheckout is set if the branch is the checkout's.
+	ToCheckout bool
 	// Refspec is set if that was pushed too.
 	Refspec string
 	// Time is when the push was known to have landed.

@@ -64,9 +64,10 @@ func (b *batch) push(ctx context.Context, updates []*refUpdate) error {
 			return errAgain
 		case errors.Is(err, gitstore.ErrCache):
 			return err
-		case errors.Is(err, gitwire.ErrInMergeQueue) && len(push) == 1:
-			for _, t := range b.tasks {
-				t.result.Queued = true
+		case errors.Is(err, gitwire.ErrInMergeQueue) && len(push) == 1 && len(push[0].changes) > 0:
+			for _, change := range push[0].changes {
+				change.task.result.Queued = true
+				change.task.setUnwritten(slices.Values(change.policies()), gitwire.ErrInMergeQueue)
 			}
 		default:
 			b.record(push, err)
@@ -153,6 +154,7 @@ func (u *refUpdate) record(err error) {
 		switch {
 		case change.Branch == "" && err == nil:
 			change.Time = time.Now()
+			t.setWritten(slices.Values(change.policies()))
 			t.result.Pushes, t.result.Memory.sentDigest = append(t.result.Pushes, change.Push), change.digest
 		case change.Branch == "":
 		case deletes && err == nil:

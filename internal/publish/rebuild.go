@@ -1,11 +1,13 @@
 package publish
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"slices"
 
+	"github.com/go-git/go-git/v5/plumbing"
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/imageautomationcontroller/image-automation-controller/internal/git/markerindex"
@@ -74,6 +76,9 @@ func (b *batch) planOnBase(t *task) (*plan.Plan, []plan.File, error) {
 		return nil, nil, err
 	}
 	planned, err := t.plan(files)
+	if err == nil {
+		t.setBehind(planned)
+	}
 	return planned, files, err
 }
 
@@ -107,10 +112,12 @@ func (b *batch) compare(ctx context.Context, t *task, branch *plan.Branch, base 
 		if !t.Spec.HasPlaceholder() || t.result.Plan.Branches[branch.Name] != nil {
 			t.faults = append(t.faults, fmt.Errorf("branch '%s' %w, since it has a commit by someone else; "+
 				"merge what you want to keep and delete the branch, to let the automation go on", branch.Name, ErrBranchModified))
+			t.setUnwritten(branch.Changed(), ErrBranchModified)
 		}
 		return nil, nil
 	}
 	if held, err := b.awaitsPolicy(t, branch, found, base); held || err != nil {
+		t.setUnwritten(branch.Changed(), cmp.Or(err, ErrBranchWaiting))
 		return nil, err
 	}
 	if slices.ContainsFunc(stamps, func(s stamp) bool { return s.digest == found.digest }) {
@@ -123,7 +130,7 @@ func (b *batch) compare(ctx context.Context, t *task, branch *plan.Branch, base 
 		}
 	}
 	if len(stamps) > 0 && found.digest == stamps[len(stamps)-1].digest {
-		t.result.Branches[branch.Name] = &Proposal{Tip: tip, Groups: groups}
+		t.keepAsProposal(branch, tip)
 		return nil, nil
 	}
 	return &staleBranch{branchPlan: branchPlan{Branch: branch, stamps: stamps}, found: found}, nil
@@ -156,8 +163,11 @@ func (b *batch) awaitsPolicy(t *task, branch *plan.Branch, found stamp, base []p
 func (b *batch) rebuild(t *task, branch *staleBranch) (*branchChange, error) {
 	// A stamp stands for all the groups, so the branch stays as it is unless each has a message.
 	groups := branch.Groups()
-	if slices.ContainsFunc(groups, func(group *plan.Group) bool { return !t.usable(group, branch.messages[group]) }) {
-		return nil, nil
+	for _, group := range groups {
+		if message := branch.messages[group]; !t.usable(group, message) {
+			t.setUnwritten(branch.Changed(), message.err)
+			return nil, nil
+		}
 	}
 	change, err := b.commit(t, branch.branchPlan)
 	if err != nil {
@@ -180,9 +190,15 @@ func (b *batch) rebuild(t *task, branch *staleBranch) (*branchChange, error) {
 	}
 	if stampOf(last).digest == branch.found.digest {
 		// The last groups cannot be written, and the branch has all the others.
-		t.result.Branches[branch.Name] = &Proposal{Tip: tip, Groups: groups}
+		t.keepAsProposal(branch.Branch, tip)
 		return nil, nil
 	}
 	change.groups = groups
 	return &change, nil
+}
+
+// keepAsProposal is for a branch that has its changes already.
+func (t *task) keepAsProposal(branch *plan.Branch, tip plumbing.Hash) {
+	t.result.Branches[branch.Name] = &Proposal{Tip: tip, Groups: branch.Groups()}
+	t.setWritten(branch.Changed())
 }

@@ -141,7 +141,13 @@ func (b *batch) buildForRefspec(ctx context.Context, t *task) error {
 		return err
 	}
 	mapping, digest := t.Spec.Refspec[0], stamps[len(stamps)-1].digest
+	for policy := range branch.Changed() {
+		t.result.Behind[policy] = mapping.To
+	}
 	if sent, err := b.wasSent(ctx, t, mapping.To, digest); sent || err != nil {
+		if sent {
+			t.setWritten(branch.Changed())
+		}
 		return err
 	}
 	if branch.messages, err = b.messages(t, branch.Groups()); err != nil {

@@ -2,10 +2,13 @@ package publish
 
 import (
 	"context"
+	"iter"
 	"maps"
 	"math/rand/v2"
 	"slices"
 	"time"
+
+	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/imageautomationcontroller/image-automation-controller/internal/plan"
 )
@@ -70,12 +73,21 @@ func (t *task) awaitNextAttempt() {
 
 // plan reads the policies afresh, and judges the files.
 func (t *task) plan(files []plan.File) (*plan.Plan, error) {
-	t.result.Inputs, t.result.Plan = t.result.Inputs.Next(), nil
+	t.result.Inputs = t.result.Inputs.Next()
 	planned := t.Spec.Plan(files, t.result.Inputs.Policy)
+	for _, problem := range planned.Problems() {
+		// Whether its owner may be told of a malformed marker depends on the policy that it names.
+		if problem.Policy.Name != "" {
+			t.result.Inputs.Policy(problem.Policy)
+		}
+	}
 	if err := t.checkSynced(); err != nil {
 		return nil, err
 	}
 	t.result.Plan = planned
+	for _, branch := range planned.Branches {
+		t.setUnwritten(branch.Changed(), nil)
+	}
 	return planned, nil
 }
 
@@ -86,9 +98,33 @@ func (t *task) checkSynced() error {
 	return nil
 }
 
+// setBehind takes a plan on the checkout ref.
+func (t *task) setBehind(planned *plan.Plan) {
+	for name, branch := range planned.Branches {
+		for policy := range branch.Changed() {
+			if name != t.Spec.Target.Checkout.Branch {
+				t.result.Behind[policy] = name
+			}
+		}
+	}
+}
+
+func (t *task) setUnwritten(policies iter.Seq[types.NamespacedName], cause error) {
+	for policy := range policies {
+		t.result.Unwritten[policy] = cause
+	}
+}
+
+func (t *task) setWritten(policies iter.Seq[types.NamespacedName]) {
+	for policy := range policies {
+		delete(t.result.Unwritten, policy)
+	}
+}
+
 // recordPush is for a push that is known to have landed. No other to its branch can land after it.
 func (t *task) recordPush(push Push) {
-	push.Time = time.Now()
+	push.Time, push.ToCheckout = time.Now(), push.Branch == t.Spec.Target.Checkout.Branch
+	t.setWritten(slices.Values(push.policies()))
 	t.result.Pushes = append(t.result.Pushes, push)
 	memory := &t.result.Memory
 	if len(t.Spec.Refspec) > 0 {

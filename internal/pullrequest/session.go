@@ -32,6 +32,10 @@ const (
 type Memory struct {
 	// Requests is sorted by branch. Sessions replace the slice and never change it.
 	Requests []v1alpha2.PullRequest
+	// Unsynced has the error of each branch whose request the last session could not open or update.
+	Unsynced map[string]error
+	// refreshedAt is when the forge was last asked which requests are open.
+	refreshedAt time.Time
 	// resumeAfter is the last branch that failed, so that a few bad ones do not always use up maxFailures.
 	resumeAfter string
 	// rateLimit is the forge's last request to be left alone, which holds until rateLimitEnd.
@@ -63,6 +67,7 @@ func NewSession(spec *plan.Spec, source gitwire.Endpoint, tokens Tokens, memory 
 	for _, request := range memory.Requests {
 		requests[request.Branch] = request
 	}
+	memory.Unsynced = map[string]error{}
 	return &Session{spec: spec, connection: connection, memory: memory, requests: requests}, nil
 }
 
@@ -107,7 +112,9 @@ func (s *Session) Sync(ctx context.Context, branches map[string]*publish.Proposa
 		if proposal, exists := branches[name]; !exists {
 			err = s.withdraw(ctx, name)
 		} else if proposal != nil {
-			err = s.propose(ctx, name, proposal)
+			if err = s.propose(ctx, name, proposal); err != nil {
+				s.memory.Unsynced[name] = err
+			}
 		}
 		first = cmp.Or(first, err)
 	}
@@ -115,6 +122,38 @@ func (s *Session) Sync(ctx context.Context, branches map[string]*publish.Proposa
 		s.memory.resumeAfter = ""
 	}
 	return first
+}
+
+// Refresh learns which requests people have closed or reopened, unless it did so within maxAge. Call it before Sync.
+// A merged request stays listed as open until Git shows the merge.
+func (s *Session) Refresh(ctx context.Context, maxAge time.Duration) error {
+	if time.Since(s.memory.refreshedAt) < maxAge {
+		return nil
+	}
+	if s.memory.refreshedAt = time.Now(); len(s.requests) == 0 {
+		return nil
+	}
+	return s.call(ctx, s.memory.resumeAfter, func(client *forge.Client) error {
+		open, err := client.OpenNumbers(ctx)
+		if err != nil {
+			return err
+		}
+		for branch, request := range s.requests {
+			if open[request.Number] {
+				request.State = v1alpha2.PullRequestOpen
+			} else if request.State == v1alpha2.PullRequestOpen {
+				closed, err := client.WasClosed(ctx, branch, s.spec.Target.Checkout.Branch, request.Number)
+				if err != nil {
+					return err
+				}
+				if closed {
+					request.State = v1alpha2.PullRequestClosed
+				}
+			}
+			s.requests[branch] = request
+		}
+		return nil
+	})
 }
 
 func (s *Session) propose(ctx context.Context, branch string, proposal *publish.Proposal) error {

@@ -45,8 +45,8 @@ func (f *Failure) RetryDelay(backoff, recheck time.Duration) time.Duration {
 	return max(backoff, f.RetryAfter)
 }
 
-// classify returns nil for nil. The message is always that of the whole error.
-func classify(err error) *Failure {
+// Classify returns nil for nil. The message is always that of the whole error.
+func Classify(err error) *Failure {
 	if err == nil {
 		return nil
 	}

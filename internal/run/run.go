@@ -10,6 +10,7 @@ import (
 
 	"github.com/fluxcd/pkg/apis/acl"
 	sourcev1 "github.com/fluxcd/source-controller/api/v1"
+	"github.com/go-logr/logr"
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/imageautomationcontroller/image-automation-controller/api/v1alpha2"
@@ -21,6 +22,9 @@ import (
 	"github.com/imageautomationcontroller/image-automation-controller/internal/recovery"
 	"github.com/imageautomationcontroller/image-automation-controller/pkg/policyselect"
 )
+
+// ForgePoll is how often an automation with pull requests asks whether a person has closed one.
+const ForgePoll = time.Minute
 
 var errChanged = errors.New("another branch became obsolete while requests were being closed")
 
@@ -39,6 +43,8 @@ type Request struct {
 	Inputs *inputs.View
 	// SkipSyncing goes on without the policies that are still syncing.
 	SkipSyncing bool
+	// Requested is set for a run that someone asked for.
+	Requested bool
 	// Git and PullRequests are from the last Outcome.
 	Git          publish.Memory
 	PullRequests pullrequest.Memory
@@ -64,7 +70,7 @@ func (r *Runner) Run(ctx context.Context, request Request) Outcome {
 		return err
 	})
 	if outcome.Interrupted = isInterrupted(ctx, err); !outcome.Interrupted {
-		outcome.Failure = classify(err)
+		outcome.Failure = Classify(err)
 	}
 	return outcome
 }
@@ -96,14 +102,14 @@ func (r *Runner) steps(ctx context.Context, request Request, outcome Outcome) (O
 	if err != nil {
 		return outcome, err
 	}
-	outcome.Result, err = r.publishAndPropose(ctx, job, requests)
+	outcome.Result, err = r.publishAndPropose(ctx, job, requests, request.Requested)
 	outcome.PullRequests = requests.Close()
 	return outcome, err
 }
 
 // publishAndPropose closes a request before it deletes the branch. Otherwise the forge would close the request,
 // which looks like a person's refusal.
-func (r *Runner) publishAndPropose(ctx context.Context, job publish.Job, requests *pullrequest.Session) (publish.Result, error) {
+func (r *Runner) publishAndPropose(ctx context.Context, job publish.Job, requests *pullrequest.Session, requested bool) (publish.Result, error) {
 	result, gitErr := r.Publisher.Publish(ctx, job)
 	if result.Branches == nil || isInterrupted(ctx, gitErr) {
 		return result, gitErr
@@ -120,8 +126,19 @@ func (r *Runner) publishAndPropose(ctx context.Context, job publish.Job, request
 			return result, gitErr
 		}
 	}
-	forgeErr := cmp.Or(withdrawErr, requests.Sync(ctx, result.Branches))
+	forgeErr := cmp.Or(withdrawErr, refresh(ctx, requests, job.Inputs.Automation, requested), requests.Sync(ctx, result.Branches))
 	return result, errors.Join(gitErr, secretFailure(forgeErr, job.Spec.Automation.Namespace))
+}
+
+// refresh fails only a run that someone asked for. Otherwise every brief outage of the forge would send an alert.
+func refresh(ctx context.Context, requests *pullrequest.Session, automation *v1alpha2.ImageUpdateAutomation, requested bool) error {
+	if requested {
+		return requests.Refresh(ctx, 0)
+	}
+	if err := requests.Refresh(ctx, min(cmp.Or(automation.Spec.Interval.Duration, ForgePoll), ForgePoll)); err != nil {
+		logr.FromContextOrDiscard(ctx).Info("cannot tell which pull requests are open", "namespace", automation.Namespace, "name", automation.Name, "cause", err.Error())
+	}
+	return nil
 }
 
 func isInterrupted(ctx context.Context, err error) bool {

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/imageautomationcontroller/image-automation-controller/api/v1alpha2"
@@ -141,6 +142,15 @@ func (v *View) Unreferenced(key types.NamespacedName) Policy {
 	}
 	v.mayHoldWatches = true
 	return v.reader.Policy(key)
+}
+
+// Selects reports whether the automation is known to ask for a namespace's policies.
+func (v *View) Selects(name string) bool {
+	var namespace *corev1.Namespace
+	if v.Automation.Spec.PolicyNamespaceSelector != nil {
+		namespace, _ = v.reader.cluster.Namespace(name)
+	}
+	return v.reader.Rules.Namespace(name, namespace).Allowed
 }
 
 // Outdates reports whether the view knows something that the one it was gathered from did not.

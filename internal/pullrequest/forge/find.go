@@ -61,6 +61,30 @@ func (c *Client) findLatest(ctx context.Context, b branches) (pull, error) {
 	return pull{}, nil
 }
 
+// OpenNumbers returns the numbers of all open requests of the repository.
+func (c *Client) OpenNumbers(ctx context.Context) (map[int64]bool, error) {
+	open := map[int64]bool{}
+	for page := 1; page <= maxPages; page++ {
+		pulls, more, err := c.api.list(ctx, query{onlyOpen: true}, page)
+		if err != nil {
+			return nil, c.failed("list the open pull requests", err)
+		}
+		for _, found := range pulls {
+			open[found.number] = found.state == stateOpen
+		}
+		if !more {
+			return open, nil
+		}
+	}
+	return nil, c.failed("list the open pull requests", errTooManyPages)
+}
+
+// WasClosed reports whether a request is the latest of its branches, and was closed without a merge.
+func (c *Client) WasClosed(ctx context.Context, head, base string, number int64) (bool, error) {
+	latest, err := c.findLatest(ctx, branches{head, base})
+	return latest.number == number && latest.state == stateClosed, err
+}
+
 func (p pull) isFrom(head string) bool {
 	return p.head == head && !p.fromFork && p.number > 0
 }

@@ -28,9 +28,12 @@ func connectGitHub(at forgeurl.Location, httpClient *http.Client) (api, error) {
 
 func (g *gitHubAPI) list(ctx context.Context, q query, page int) ([]pull, bool, error) {
 	options := &github.PullRequestListOptions{
-		// GitHub ignores a head that has no owner.
-		State: "all", Head: g.owner + ":" + q.head, Base: q.base, Sort: "created", Direction: "desc",
+		State: "all", Base: q.base, Sort: "created", Direction: "desc",
 		ListOptions: github.ListOptions{Page: page, PerPage: pageSize},
+	}
+	if q.head != "" {
+		// GitHub ignores a head that has no owner.
+		options.Head = g.owner + ":" + q.head
 	}
 	if q.onlyOpen {
 		options.State = "open"

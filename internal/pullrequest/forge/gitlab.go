@@ -35,8 +35,11 @@ func connectGitLab(at forgeurl.Location, httpClient *http.Client) (api, error) {
 
 func (g *gitLabAPI) list(ctx context.Context, q query, page int) ([]pull, bool, error) {
 	options := &gitlab.ListProjectMergeRequestsOptions{
-		SourceBranch: &q.head, OrderBy: new("created_at"), Sort: new("desc"),
+		OrderBy: new("created_at"), Sort: new("desc"),
 		ListOptions: gitlab.ListOptions{Page: int64(page), PerPage: pageSize},
+	}
+	if q.head != "" {
+		options.SourceBranch = &q.head
 	}
 	if q.base != "" {
 		options.TargetBranch = &q.base

@@ -47,7 +47,7 @@ type branches struct{ head, base string }
 
 type text struct{ title, body string }
 
-// query has no base where any will do.
+// query has no head or no base where any will do.
 type query struct {
 	branches
 	onlyOpen bool

@@ -1,0 +1,54 @@
+package cluster
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+
+	reflectorv1 "github.com/fluxcd/image-reflector-controller/api/v1"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/imageautomationcontroller/image-automation-controller/api/v1alpha2"
+	"github.com/imageautomationcontroller/image-automation-controller/internal/cluster/inputs"
+	"github.com/imageautomationcontroller/image-automation-controller/pkg/policyselect"
+)
+
+// Shares reports whether an automation selects a grant's namespace, and that grant shares a policy with it.
+// The empty name asks whether it shares all of the namespace's policies. It starts no watch.
+func (c *Cache) Shares(grant *v1alpha2.ImageAutomationGrant, automationKey types.NamespacedName, policy string) (bool, inputs.Outage) {
+	facts := policyselect.PolicyFacts{Key: types.NamespacedName{Namespace: grant.Namespace, Name: policy}, Readable: true}
+	automation, outage := c.Automations.Get(nil, automationKey)
+	if automation == nil {
+		return false, outage
+	}
+	var own, home inputs.Outage
+	facts.Namespace, own = c.namespaces.Get(nil, types.NamespacedName{Name: grant.Namespace})
+	facts.Home, home = c.namespaces.Get(nil, types.NamespacedName{Name: automation.Namespace})
+	if policy == "" {
+		grant = grant.DeepCopy()
+		grant.Spec.To = slices.DeleteFunc(grant.Spec.To, func(to v1alpha2.GrantTo) bool { return to.Name != "" || to.Selector.Size() > 0 })
+		facts.Policy = &reflectorv1.ImagePolicy{ObjectMeta: metav1.ObjectMeta{Namespace: grant.Namespace}}
+	} else {
+		facts.Policy, outage = c.policies.Get(nil, facts.Key)
+	}
+	// policySelector is left out, since it has no bearing on consent.
+	asker := &v1alpha2.ImageUpdateAutomation{ObjectMeta: automation.ObjectMeta}
+	asker.Spec.PolicyNamespaceSelector = automation.Spec.PolicyNamespaceSelector
+	rules, err := policyselect.New(asker, c.access.Config)
+	if err != nil || grant.Spec.Suspend {
+		return false, inputs.Outage{}
+	}
+	facts.Grants = []*v1alpha2.ImageAutomationGrant{grant}
+	return len(rules.Policy(facts).Grants) > 0, cmp.Or(own, home, outage)
+}
+
+// OnRelabel calls changed when a namespace's labels change. It must not block.
+func (c *Cache) OnRelabel(changed func(namespace string)) {
+	c.namespaces.Observe(func(before, after *corev1.Namespace) {
+		if before != nil && after != nil && !maps.Equal(before.Labels, after.Labels) {
+			changed(after.Name)
+		}
+	})
+}

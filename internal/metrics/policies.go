@@ -1,0 +1,64 @@
+package metrics
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/prometheus/client_golang/prometheus"
+
+	"github.com/imageautomationcontroller/image-automation-controller/api/v1alpha2"
+	"github.com/imageautomationcontroller/image-automation-controller/internal/policystate"
+	"github.com/imageautomationcontroller/image-automation-controller/internal/statuslist"
+)
+
+// maxNamespaces bounds the series. The other namespaces are summed under the empty name.
+const maxNamespaces = 500
+
+var (
+	policiesGauge = describe("policies", "Policies by their own namespace and their state. One counts once for each automation.", "namespace", "state")
+	oldestGauge   = describe("oldest_pending_policy_seconds", "How long the oldest policy has been in a state other than Current.", "namespace", "state")
+)
+
+type tallies = map[string]map[v1alpha2.PolicyState]policystate.Tally
+
+// policyGauges collects the states of policies, when they are scraped.
+type policyGauges func() tallies
+
+func (policyGauges) Describe(out chan<- *prometheus.Desc) {
+	out <- policiesGauge
+	out <- oldestGauge
+}
+
+func (g policyGauges) Collect(out chan<- prometheus.Metric) {
+	for namespace, byState := range bounded(g()) {
+		for state, tally := range byState {
+			out <- prometheus.MustNewConstMetric(policiesGauge, prometheus.GaugeValue, float64(tally.Count), namespace, string(state))
+			if state != v1alpha2.PolicyCurrent {
+				out <- prometheus.MustNewConstMetric(oldestGauge, prometheus.GaugeValue, time.Since(tally.Oldest).Seconds(), namespace, string(state))
+			}
+		}
+	}
+}
+
+// bounded keeps the names of the namespaces that most need attention.
+func bounded(all tallies) tallies {
+	if len(all) <= maxNamespaces {
+		return all
+	}
+	worst := map[string]int{}
+	for namespace, byState := range all {
+		worst[namespace] = slices.IndexFunc(statuslist.States, func(state v1alpha2.PolicyState) bool { return byState[state].Count > 0 })
+	}
+	rest := map[v1alpha2.PolicyState]policystate.Tally{}
+	for _, namespace := range slices.SortedFunc(maps.Keys(all), func(a, b string) int { return cmp.Or(worst[a]-worst[b], strings.Compare(a, b)) })[maxNamespaces:] {
+		for state, tally := range all[namespace] {
+			rest[state] = rest[state].Add(tally)
+		}
+		delete(all, namespace)
+	}
+	all[""] = rest
+	return all
+}

@@ -1,0 +1,108 @@
+package notify
+
+import (
+	"cmp"
+	"fmt"
+	"strings"
+
+	reflectorv1 "github.com/fluxcd/image-reflector-controller/api/v1"
+	"github.com/fluxcd/pkg/apis/meta"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/imageautomationcontroller/image-automation-controller/api/v1alpha2"
+	"github.com/imageautomationcontroller/image-automation-controller/internal/cluster/inputs"
+	"github.com/imageautomationcontroller/image-automation-controller/internal/policystate"
+)
+
+// StateChanged returns an event on each policy whose change is news. A policy that is only global gets none: its
+// owner has no dealings with the automation, and must not learn of it.
+func StateChanged(view *inputs.View, changes []policystate.Change) (events []Event) {
+	for _, change := range changes {
+		if !change.IsNews() {
+			continue
+		}
+		if policy := view.Policy(change.Policy); policy.Object != nil && (len(policy.Grants) > 0 || change.Policy.Namespace == view.Automation.Namespace) {
+			events = append(events, stateEvent(view.Automation, policy.Object, change))
+		}
+	}
+	return events
+}
+
+func stateEvent(automation *v1alpha2.ImageUpdateAutomation, policy *reflectorv1.ImagePolicy, change policystate.Change) Event {
+	after := change.After
+	kind, reason, action := corev1.EventTypeNormal, string(after.State), actionReconcile
+	lines, commit, branch := []string{describe(change)}, after.Commit, after.Branch
+	switch push := change.Push; {
+	case after.State == v1alpha2.PolicyBlocked:
+		kind, reason = corev1.EventTypeWarning, after.Reason
+	case push != nil && after.State != v1alpha2.PolicyHeld:
+		reason, action, commit, branch = meta.SucceededReason, actionPush, push.Last().Hash.String(), push.Branch
+		lines = []string{PushSummary(*push, push.Last())}
+		for _, edit := range push.Last().Changes {
+			lines = append(lines, fmt.Sprintf("%q: %q -> %q", edit.File, edit.OldValue, edit.NewValue))
+		}
+		if after.URL != "" || change.Before.URL != "" {
+			lines = append(lines, "It "+describe(change))
+		}
+	}
+	subject := &reflectorv1.ImagePolicy{ObjectMeta: subjectMeta(policy)}
+	// notification-controller passes on the keys that start with the object's API group.
+	for key, value := range map[string]string{
+		"state": string(after.State), "image": after.Image, "commit": commit, "branch": branch, "url": cmp.Or(after.URL, endedRequest(change)),
+	} {
+		if value != "" {
+			metav1.SetMetaDataAnnotation(&subject.ObjectMeta, reflectorv1.GroupVersion.Group+"/"+key, value)
+		}
+	}
+	who := fmt.Sprintf("%s '%s/%s' ", v1alpha2.ImageUpdateAutomationKind, automation.Namespace, automation.Name)
+	return newEvent(subject, kind, reason, action, who+strings.Join(lines, "\n"))
+}
+
+// describe is what the automation does with the image, as the rest of a sentence.
+func describe(change policystate.Change) string {
+	before, after, image := change.Before, change.After, cmp.Or(change.After.Image, "the policy's image")
+	switch {
+	case after.State == v1alpha2.PolicyBlocked:
+		return fmt.Sprintf("cannot write %s: %s", image, explanation(after.PolicyStatus))
+	case after.State == v1alpha2.PolicyHeld:
+		return fmt.Sprintf("holds %s: %s", image, after.Message)
+	case after.State == v1alpha2.PolicyDeclined:
+		return fmt.Sprintf("no longer proposes %s in %s: %s", image, after.URL, after.Message)
+	case after.State == v1alpha2.PolicyProposed && after.URL != "" && after.URL != before.URL:
+		return fmt.Sprintf("opened pull request %s for %s", after.URL, image)
+	case after.State == v1alpha2.PolicyProposed && after.URL != "":
+		return fmt.Sprintf("proposes %s in pull request %s", image, after.URL)
+	case after.State == v1alpha2.PolicyProposed:
+		return fmt.Sprintf("proposes %s on branch '%s'", image, after.Branch)
+	case endedRequest(change) == "":
+		return fmt.Sprintf("finds %s on the checkout branch", image)
+	case before.Image == after.Image:
+		return fmt.Sprintf("finds %s merged into the checkout branch, as proposed in pull request %s", image, before.URL)
+	}
+	return fmt.Sprintf("finds %s on the checkout branch, and has closed its part of pull request %s", image, before.URL)
+}
+
+// endedRequest is the URL of the open request that a policy had until it became Current.
+func endedRequest(change policystate.Change) string {
+	if change.After.State != v1alpha2.PolicyCurrent || change.Before.State == v1alpha2.PolicyDeclined {
+		return ""
+	}
+	return change.Before.URL
+}
+
+func explanation(entry v1alpha2.PolicyStatus) string {
+	switch {
+	case entry.File != "":
+		return fmt.Sprintf("%q, line %d: %s", entry.File, entry.Line, entry.Message)
+	case entry.Branch != "":
+		return fmt.Sprintf("branch '%s': %s", entry.Branch, entry.Message)
+	}
+	return entry.Message
+}
+
+// UnresolvedMarker is the event of a marker that names no usable policy. It is about the grant, for want of a policy.
+func UnresolvedMarker(grant *v1alpha2.ImageAutomationGrant, entry v1alpha2.PolicyStatus) Event {
+	return newEvent(&v1alpha2.ImageAutomationGrant{ObjectMeta: subjectMeta(grant)}, corev1.EventTypeWarning, entry.Reason, actionReconcile,
+		fmt.Sprintf("%s '%s' cannot write a marker for %q: %s", v1alpha2.ImageUpdateAutomationKind, entry.Automation, entry.Name, explanation(entry)))
+}

@@ -1,0 +1,95 @@
+package policystate
+
+import (
+	"maps"
+	"slices"
+	"sync"
+	"time"
+
+	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/imageautomationcontroller/image-automation-controller/api/v1alpha2"
+)
+
+// Board has the tables of all automations of this shard. It is safe for concurrent use.
+type Board struct {
+	mu     sync.Mutex
+	tables map[types.NamespacedName]*Table
+	// selecting has the few with a namespace selector, which alone can have records for a grant.
+	selecting map[types.NamespacedName]*Table
+}
+
+// NewBoard returns a board with no tables.
+func NewBoard() *Board {
+	return &Board{tables: map[types.NamespacedName]*Table{}, selecting: map[types.NamespacedName]*Table{}}
+}
+
+// Set lists the table of an automation as it is now.
+func (b *Board) Set(automation *v1alpha2.ImageUpdateAutomation, table *Table) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	b.tables[table.automation] = table
+	if delete(b.selecting, table.automation); automation.Spec.PolicyNamespaceSelector != nil {
+		b.selecting[table.automation] = table
+	}
+}
+
+// Forget drops an automation's table.
+func (b *Board) Forget(automation types.NamespacedName) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	delete(b.tables, automation)
+	delete(b.selecting, automation)
+}
+
+// Has reports whether an automation has a table.
+func (b *Board) Has(automation types.NamespacedName) bool {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	return b.tables[automation] != nil
+}
+
+// Selecting returns the tables of the automations that have a namespace selector.
+func (b *Board) Selecting() map[types.NamespacedName]*Table {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	return maps.Clone(b.selecting)
+}
+
+// Tally is about the policies of one namespace in one state.
+type Tally struct {
+	Count int
+	// Oldest is when the first of them entered the state.
+	Oldest time.Time
+}
+
+// Add takes in another tally.
+func (t Tally) Add(other Tally) Tally {
+	if t.Count == 0 || other.Oldest.Before(t.Oldest) {
+		t.Oldest = other.Oldest
+	}
+	t.Count += other.Count
+	return t
+}
+
+// Tallies counts by the policy's namespace and its state. Unresolved markers are left out, since any file can name any namespace.
+func (b *Board) Tallies() map[string]map[v1alpha2.PolicyState]Tally {
+	b.mu.Lock()
+	tables := slices.Collect(maps.Values(b.tables))
+	b.mu.Unlock()
+	tallies := map[string]map[v1alpha2.PolicyState]Tally{}
+	for _, table := range tables {
+		table.mu.RLock()
+		for key, record := range table.records {
+			if record.Unresolved || table.restored {
+				continue
+			}
+			if tallies[key.Namespace] == nil {
+				tallies[key.Namespace] = map[v1alpha2.PolicyState]Tally{}
+			}
+			tallies[key.Namespace][record.State] = tallies[key.Namespace][record.State].Add(Tally{1, record.Since.Time})
+		}
+		table.mu.RUnlock()
+	}
+	return tallies
+}

@@ -1,0 +1,226 @@
+package policystate
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"path"
+	"slices"
+	"strings"
+	"time"
+
+	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/imageautomationcontroller/image-automation-controller/api/v1alpha2"
+	"github.com/imageautomationcontroller/image-automation-controller/internal/cluster/inputs"
+	"github.com/imageautomationcontroller/image-automation-controller/internal/git/gitwire"
+	"github.com/imageautomationcontroller/image-automation-controller/internal/plan"
+	"github.com/imageautomationcontroller/image-automation-controller/internal/publish"
+	"github.com/imageautomationcontroller/image-automation-controller/internal/run"
+	"github.com/imageautomationcontroller/image-automation-controller/internal/statuslist"
+	"github.com/imageautomationcontroller/image-automation-controller/pkg/update"
+)
+
+const maxText = 512
+
+// Update takes in a run that was not interrupted, and the pushes that were added since the last.
+func (t *Table) Update(outcome run.Outcome, now time.Time) (changes []Change) {
+	if outcome.Plan == nil {
+		return t.revise(outcome.Inputs, now, func(policy inputs.Policy, before Record) Record { return afterFailure(outcome, policy, before) })
+	}
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	view, problems := outcome.Inputs, firstProblems(outcome.Plan)
+	set := func(key types.NamespacedName, derive func(before Record) Record) {
+		before := t.before(key, view.Policy(key))
+		changes = t.replace(changes, Change{Policy: key, Before: before, After: derive(before), Push: t.pushes[key]}, now)
+	}
+	named := len(outcome.Plan.Used)
+	for key, image := range outcome.Plan.Used {
+		if _, hasProblem := problems[key]; !hasProblem && !t.staysCurrent(key, image, outcome) {
+			set(key, func(before Record) Record { return delivery(outcome, key, image, before, t.pushes[key]) })
+		}
+	}
+	for key, problem := range problems {
+		policy, known := view.Policy(key), t.records[key] != nil
+		switch {
+		case policy.Outage.Exists() && known:
+		case policy.Outage.Exists() || (!policy.Allowed && (policy.Reason == "" || !view.Selects(key.Namespace))):
+			delete(problems, key)
+			continue
+		default:
+			set(key, func(Record) Record { return markerProblem(view, problem) })
+		}
+		if _, counted := outcome.Plan.Used[key]; !counted {
+			named++
+		}
+	}
+	if len(t.records) > named {
+		for key, before := range t.records {
+			_, used := outcome.Plan.Used[key]
+			if _, hasProblem := problems[key]; !used && !hasProblem {
+				changes = t.replace(changes, Change{Policy: key, Before: *before}, now)
+			}
+		}
+	}
+	clear(t.pushes)
+	t.restored, t.partial = false, false
+	return changes
+}
+
+// staysCurrent is true of nearly every policy in nearly every run, so it must be cheap.
+func (t *Table) staysCurrent(key types.NamespacedName, image update.Image, outcome run.Outcome) bool {
+	record := t.records[key]
+	_, unwritten := outcome.Unwritten[key]
+	return !t.partial && record != nil && record.State == v1alpha2.PolicyCurrent && record.Image == image.String() &&
+		!unwritten && outcome.Behind[key] == "" && t.pushes[key] == nil
+}
+
+// Suspend holds every policy that the automation may still use.
+func (t *Table) Suspend(view *inputs.View, now time.Time) []Change {
+	return t.revise(view, now, func(policy inputs.Policy, _ Record) Record {
+		if !policy.Allowed {
+			return Record{}
+		}
+		return newRecord(v1alpha2.PolicyHeld, policy.Image, v1alpha2.AutomationSuspendedReason,
+			"the automation is suspended, and writes nothing until its owner resumes it")
+	})
+}
+
+// revise changes the records that the table has, where the markers could not be read.
+func (t *Table) revise(view *inputs.View, now time.Time, derive func(policy inputs.Policy, before Record) Record) (changes []Change) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	for key := range t.records {
+		if policy := view.Policy(key); !policy.Outage.Exists() {
+			before := t.before(key, policy)
+			changes = t.replace(changes, Change{Policy: key, Before: before, After: derive(policy, before)}, now)
+		}
+	}
+	t.restored = false
+	return changes
+}
+
+// afterFailure keeps a record while its policy has the same image.
+func afterFailure(outcome run.Outcome, policy inputs.Policy, before Record) Record {
+	// What was read from a source must not outlive the access to it.
+	source := outcome.Inputs.Source
+	mayKeep := source.Object != nil || source.Outage.Exists() || before.State == v1alpha2.PolicyCurrent
+	switch {
+	case !policy.Allowed && before.Unresolved && mayKeep:
+		return before
+	case !policy.Allowed:
+		return Record{}
+	case before.Image == policy.Image.String() && before.State != v1alpha2.PolicyHeld && mayKeep:
+		return before
+	case !policy.Usable():
+		return newRecord(v1alpha2.PolicyBlocked, policy.Image, policy.Reason, policy.Message)
+	}
+	return failed(policy.Image, outcome.Failure)
+}
+
+// delivery is for a policy whose markers can all be written.
+func delivery(outcome run.Outcome, key types.NamespacedName, image update.Image, before Record, push *publish.Push) Record {
+	branch := outcome.Behind[key]
+	fault, unwritten := outcome.Unwritten[key]
+	modified, hadIt := errors.Is(fault, publish.ErrBranchModified), before.proposes(image.String(), branch)
+	var record Record
+	switch {
+	case modified:
+		record = newRecord(v1alpha2.PolicyBlocked, image, v1alpha2.BranchModifiedReason,
+			"the branch has a commit by someone else; merge what you want to keep, and delete the branch")
+	case unwritten && !hadIt:
+		if fault == nil && outcome.Failure != nil {
+			fault = outcome.Failure
+		}
+		record = undelivered(image, fault)
+	case branch == "":
+		record = newRecord(v1alpha2.PolicyCurrent, image, "", "")
+		if push != nil && push.ToCheckout {
+			record.Commit = push.Last().Hash.String()
+		} else if before.Image == record.Image {
+			record.Commit = before.Commit
+		}
+		return record
+	case outcome.PullRequests.Unsynced[branch] != nil && !hadIt:
+		record = undelivered(image, outcome.PullRequests.Unsynced[branch])
+	default:
+		record = newRecord(v1alpha2.PolicyProposed, image, "", "")
+	}
+	record.Branch = branch
+	return withRequest(record, outcome.PullRequests.Requests)
+}
+
+func withRequest(record Record, requests []v1alpha2.PullRequest) Record {
+	i, found := slices.BinarySearchFunc(requests, record.Branch, func(request v1alpha2.PullRequest, branch string) int { return strings.Compare(request.Branch, branch) })
+	if !found {
+		return record
+	}
+	record.Number, record.URL = requests[i].Number, requests[i].URL
+	if requests[i].State == v1alpha2.PullRequestClosed && record.State == v1alpha2.PolicyProposed {
+		record.State, record.Message = v1alpha2.PolicyDeclined, "a person closed the pull request; reopen it, or release another image"
+	}
+	return record
+}
+
+func undelivered(image update.Image, cause error) Record {
+	switch {
+	case errors.Is(cause, gitwire.ErrInMergeQueue):
+		return newRecord(v1alpha2.PolicyHeld, image, v1alpha2.MergeQueueReason, "the branch's pull request is in the merge queue; the image follows once it has left")
+	case errors.Is(cause, publish.ErrBranchWaiting):
+		return newRecord(v1alpha2.PolicyBlocked, image, v1alpha2.BranchWaitingReason,
+			"the branch has a change of another policy that cannot be read just now; merge or delete the branch, or wait")
+	}
+	return failed(image, cause)
+}
+
+// failed gives the reason alone. The error's text may have the server's words, the source's URL or another team's names.
+func failed(image update.Image, cause error) Record {
+	failure, next := cmp.Or(run.Classify(cause), &run.Failure{Reason: v1alpha2.GitOperationFailedReason}), "it will try again"
+	if failure.Stalled {
+		next = "only its owner can mend that"
+	}
+	return newRecord(v1alpha2.PolicyBlocked, image, failure.Reason, fmt.Sprintf("the automation failed, and %s; its status has the cause", next))
+}
+
+func firstProblems(planned *plan.Plan) map[types.NamespacedName]plan.Problem {
+	first := map[types.NamespacedName]plan.Problem{}
+	for _, problem := range slices.Backward(planned.Problems()) {
+		if problem.Policy.Name != "" {
+			first[problem.Policy] = problem
+		}
+	}
+	return first
+}
+
+func markerProblem(view *inputs.View, problem plan.Problem) Record {
+	policy, text := view.Policy(problem.Policy), problem.Message
+	if problem.Reason == v1alpha2.PolicyUnavailableReason {
+		text = "the automation may use no ImagePolicy of this name; correct the marker, or create the policy"
+	}
+	record := newRecord(v1alpha2.PolicyBlocked, policy.Image, problem.Reason, text)
+	if record.Unresolved = !policy.Allowed; !inAnotherTeamsFolder(view.Automation, problem.Policy.Namespace, problem.File) {
+		record.File, record.Line = statuslist.Clip(problem.File, maxText), problem.Line
+	}
+	return record
+}
+
+// inAnotherTeamsFolder goes by spec.update.tenantPaths, which is all that says whose a file is.
+func inAnotherTeamsFolder(automation *v1alpha2.ImageUpdateAutomation, namespace, file string) (foreign bool) {
+	if automation.Spec.Update == nil || namespace == automation.Namespace {
+		return false
+	}
+	under := func(folder string) bool { return strings.HasPrefix(file+"/", path.Clean("/" + folder)[1:]+"/") }
+	for _, pattern := range automation.Spec.Update.TenantPaths {
+		if under(strings.ReplaceAll(pattern, v1alpha2.NamespacePlaceholder, namespace)) {
+			return false
+		}
+		start, _, perTeam := strings.Cut(path.Clean("/" + pattern)[1:], v1alpha2.NamespacePlaceholder)
+		foreign = foreign || (perTeam && strings.HasPrefix(file, start))
+	}
+	return foreign
+}
+
+func newRecord(state v1alpha2.PolicyState, image update.Image, reason, text string) Record {
+	return Record{PolicyStatus: v1alpha2.PolicyStatus{State: state, Image: image.String(), Reason: reason, Message: statuslist.Clip(text, maxText)}}
+}
