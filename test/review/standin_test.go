@@ -3,6 +3,7 @@ package review_test
 import (
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/imageautomationcontroller/image-automation-controller/api/v1alpha2"
 	"github.com/imageautomationcontroller/image-automation-controller/internal/testbed"
@@ -87,22 +88,34 @@ func TestEachBranchHasOneRequestWithItsOwnChanges(t *testing.T) {
 	})
 }
 
-func TestAnIdleRunCallsNoForge(t *testing.T) {
-	onEachStandIn(t, func(_ *testing.T, f *standInFleet) {
+func TestAnIdleRunOnlyAsksWhichRequestsAreOpen(t *testing.T) {
+	onEachStandIn(t, func(t *testing.T, f *standInFleet) {
 		f.start()
-		f.withoutCalls(func() {
-			f.run()
-			f.repo.Commit(main, fix)
-			f.restart()
-			f.run()
-			f.unready(f.a)
-			f.release(f.a, "2.0.0")
-		})
+		f.repo.Commit(main, fix)
+		f.restart()
+		f.run()
+		calls, writes := len(f.forge.Calls()), len(f.forge.Writes())
+		f.run()
+		wantEqual(t, "calls of a requested run", len(f.forge.Calls())-calls, 1)
+		f.unready(f.a)
+		f.release(f.a, "2.0.0")
+		wantEqual(t, "writes", len(f.forge.Writes()), writes)
 		f.wantListed("1 Open")
 		f.withdraw(f.a)
 		f.withdraw(f.b)
 		f.wantRequests(closed)
 		f.withoutCalls(f.run)
+	})
+}
+
+func TestClosingAndReopeningShowWithNoRequestForARun(t *testing.T) {
+	onEachStandIn(t, func(_ *testing.T, f *standInFleet) {
+		f.automation.Spec.Interval.Duration = time.Second
+		f.start()
+		f.forge.Edit(1, func(request *forgemock.Request) { request.State = closed })
+		f.awaitStates(f.a, "web Declined 2.0.0")
+		f.forge.Edit(1, func(request *forgemock.Request) { request.State = open })
+		f.awaitStates(f.a, "web Proposed 2.0.0")
 	})
 }
 

@@ -1,0 +1,160 @@
+package policystate
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+	"testing"
+	"time"
+
+	reflectorv1 "github.com/fluxcd/image-reflector-controller/api/v1"
+	sourcev1 "github.com/fluxcd/source-controller/api/v1"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/imageautomationcontroller/image-automation-controller/api/v1alpha2"
+	"github.com/imageautomationcontroller/image-automation-controller/internal/cluster/inputs"
+	"github.com/imageautomationcontroller/image-automation-controller/internal/git/gitwire"
+	"github.com/imageautomationcontroller/image-automation-controller/internal/plan"
+	"github.com/imageautomationcontroller/image-automation-controller/internal/publish"
+	"github.com/imageautomationcontroller/image-automation-controller/internal/pullrequest/forge"
+	"github.com/imageautomationcontroller/image-automation-controller/internal/run"
+	"github.com/imageautomationcontroller/image-automation-controller/pkg/update"
+)
+
+var (
+	web  = types.NamespacedName{Namespace: "apps", Name: "web"}
+	noon = time.Date(2026, 1, 1, 12, 0, 0, 0, time.UTC)
+)
+
+// scene is a run that leaves web proposed in an open request.
+type scene struct {
+	tag, file string
+	outage    inputs.Outage
+	noSource  bool
+	// unread is set if the run fails before it reads the file.
+	unread bool
+	run.Outcome
+}
+
+func (s *scene) Policy(key types.NamespacedName) (*reflectorv1.ImagePolicy, inputs.Outage) {
+	if key != web || s.tag == "" {
+		return nil, s.outage
+	}
+	policy := &reflectorv1.ImagePolicy{ObjectMeta: metav1.ObjectMeta{Namespace: key.Namespace, Name: key.Name}}
+	policy.Status.LatestRef = &reflectorv1.ImageRef{Name: "registry.example.com/web", Tag: s.tag}
+	return policy, s.outage
+}
+
+func (s *scene) Source(types.NamespacedName) (*sourcev1.GitRepository, inputs.Outage) {
+	if s.noSource {
+		return nil, inputs.Outage{}
+	}
+	return &sourcev1.GitRepository{}, inputs.Outage{}
+}
+
+func (s *scene) Namespace(string) (*corev1.Namespace, inputs.Outage) { return nil, inputs.Outage{} }
+func (s *scene) CanGet(inputs.Access) (bool, inputs.Outage)          { return false, inputs.Outage{} }
+
+func (s *scene) Grants(string) ([]*v1alpha2.ImageAutomationGrant, inputs.Outage) {
+	return nil, inputs.Outage{}
+}
+
+func (s *scene) fail(cause error) {
+	s.Unwritten[web], s.Failure = cause, &run.Failure{Reason: "Broken", Err: errors.New("the server's secret words")}
+}
+
+func newAutomation() *v1alpha2.ImageUpdateAutomation {
+	return &v1alpha2.ImageUpdateAutomation{
+		ObjectMeta: metav1.ObjectMeta{Namespace: web.Namespace, Name: "fleet"}, Spec: v1alpha2.ImageUpdateAutomationSpec{Git: &v1alpha2.GitSpec{}},
+	}
+}
+
+func outcomeOf(t *testing.T, change func(*scene)) run.Outcome {
+	t.Helper()
+	s := &scene{tag: "2.0.0", file: `tag: 1.0.0 # {"$imagepolicy": "apps:web:tag"}`}
+	s.Behind, s.Unwritten = map[types.NamespacedName]string{web: "auto"}, map[types.NamespacedName]error{}
+	s.PullRequests.Requests = []v1alpha2.PullRequest{{Branch: "auto", Number: 7, State: v1alpha2.PullRequestOpen}}
+	change(s)
+	s.Inputs = inputs.Gather(newAutomation(), s, inputs.Config{}, nil)
+	spec, err := plan.ForMarkers(newAutomation(), nil)
+	if err != nil {
+		t.Fatal(err)
+	}
+	if !s.unread {
+		s.Plan = spec.Plan([]plan.File{{Path: "web.yaml", File: update.Scan([]byte(s.file))}}, s.Inputs.Policy)
+	}
+	return s.Outcome
+}
+
+func TestStateAfterAProposal(t *testing.T) {
+	forgeFails := func(s *scene) {
+		s.PullRequests.Unsynced = map[string]error{"auto": &forge.Error{Err: errors.New("secret")}}
+	}
+	for name, test := range map[string]struct {
+		change func(*scene)
+		want   string
+		news   bool
+	}{
+		"nothing changes":                  {func(*scene) {}, "web Proposed", false},
+		"a new image":                      {func(s *scene) { s.tag = "3.0.0" }, "web Proposed", true},
+		"it is merged":                     {func(s *scene) { clear(s.Behind) }, "web Current", true},
+		"it is closed":                     {func(s *scene) { s.PullRequests.Requests[0].State = v1alpha2.PullRequestClosed }, "web Declined", true},
+		"the branch is modified":           {func(s *scene) { s.fail(publish.ErrBranchModified) }, "web Blocked BranchModified", true},
+		"a rebuild fails":                  {func(s *scene) { s.fail(nil) }, "web Proposed", false},
+		"a new image's push fails":         {func(s *scene) { s.tag = "3.0.0"; s.fail(nil) }, "web Blocked Broken", true},
+		"a new image meets a merge queue":  {func(s *scene) { s.tag = "3.0.0"; s.fail(gitwire.ErrInMergeQueue) }, "web Held MergeQueue", true},
+		"a new image waits for another":    {func(s *scene) { s.tag = "3.0.0"; s.fail(publish.ErrBranchWaiting) }, "web Blocked BranchWaiting", true},
+		"the forge fails":                  {forgeFails, "web Proposed", false},
+		"the forge fails for a new image":  {func(s *scene) { s.tag = "3.0.0"; forgeFails(s) }, "web Blocked PullRequestFailed", true},
+		"Git is down":                      {func(s *scene) { s.unread = true; s.fail(nil) }, "web Proposed", false},
+		"Git is down for a new image":      {func(s *scene) { s.tag, s.unread = "3.0.0", true; s.fail(nil) }, "web Blocked Broken", true},
+		"the source is gone":               {func(s *scene) { s.noSource, s.unread = true, true; s.fail(nil) }, "web Blocked Broken", true},
+		"the policy cannot be read":        {func(s *scene) { s.outage.Cause = inputs.Failing }, "web Proposed", false},
+		"the policy is deleted":            {func(s *scene) { s.tag = "" }, "web Blocked PolicyUnavailable", false},
+		"the marker is removed":            {func(s *scene) { s.file = "" }, "", false},
+		"a second marker is misplaced":     {func(s *scene) { s.file += "\n# {\"$imagepolicy\": \"apps:web\"}\na: b" }, "web Blocked UnsupportedPosition", true},
+		"the marker gets a slash":          {func(s *scene) { s.file = `tag: 1 # {"$imagepolicy": "apps/web"}` }, "web Blocked MalformedMarker", true},
+		"it names an unselected namespace": {func(s *scene) { s.file = `tag: 1 # {"$imagepolicy": "other:web"}` }, "", false},
+	} {
+		t.Run(name, func(t *testing.T) {
+			table := NewTable(newAutomation())
+			table.Update(outcomeOf(t, func(*scene) {}), noon)
+			news := false
+			for _, change := range table.Update(outcomeOf(t, test.change), noon.Add(time.Hour)) {
+				news = news || change.IsNews()
+			}
+			got := ""
+			for key, record := range table.records {
+				got += strings.TrimSpace(fmt.Sprintln(key.Name, record.State, record.Reason))
+				if record.Since.Time.Equal(noon) != (record.State == v1alpha2.PolicyProposed) || strings.Contains(record.Message, "secret") {
+					t.Errorf("the record is %+v", record)
+				}
+			}
+			if got != test.want || news != test.news {
+				t.Errorf("got %q, news %t; want %q, %t", got, news, test.want, test.news)
+			}
+		})
+	}
+}
+
+func TestRestartRepeatsNoNewsAndKeepsTheTime(t *testing.T) {
+	automation, first := newAutomation(), NewTable(newAutomation())
+	first.Update(outcomeOf(t, func(*scene) {}), noon)
+	automation.Status.PendingPolicies = first.Pending()
+	changes := NewTable(automation).Update(outcomeOf(t, func(*scene) {}), noon.Add(time.Hour))
+	if len(changes) != 1 || changes[0].IsNews() || !changes[0].After.Since.Time.Equal(noon) {
+		t.Errorf("got %+v", changes)
+	}
+}
+
+func TestFileOfAnotherTeamIsNotNamed(t *testing.T) {
+	automation := newAutomation()
+	automation.Spec.Update = &v1alpha2.UpdateSpec{TenantPaths: []string{"./teams/{namespace}/", "shared"}}
+	for file, want := range map[string]bool{"teams/a/web.yaml": false, "teams/ab/web.yaml": true, "shared/all.yaml": false, "platform/web.yaml": false} {
+		if inAnotherTeamsFolder(automation, "a", file) != want {
+			t.Errorf("%s: want %t", file, want)
+		}
+	}
+}
