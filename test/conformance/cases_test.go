@@ -60,10 +60,9 @@ func fetchAfterOutsideCommits(b *bed) {
 	later := b.edit("main", "4")
 	b.expectFetched(b.fetch(mainRef), later, web)
 	// A third would mean that the incremental fetch failed, and a full one made up for it.
-	if len(b.fetches) != 2 {
-		b.Errorf("fetches of %v bytes, want two", b.fetches)
+	if len(b.fetches) != 2 || !b.resendsFiles && b.fetches[1] > b.fetches[0]/2 {
+		b.Errorf("fetches of %v bytes, want a large one and a small one", b.fetches)
 	}
-	b.Logf("SIZES %v", b.fetches)
 }
 
 func fetchAfterForcePush(b *bed) {
@@ -76,7 +75,6 @@ func fetchAfterForcePush(b *bed) {
 	b.remote.Git("reflog", "expire", "--expire=now", "--all")
 	b.remote.Git("gc", "--quiet", "--prune=now")
 	b.expectFetched(b.fetch(mainRef), rewritten, web)
-	b.Logf("SIZES %v", b.fetches)
 }
 
 func annotatedTag(b *bed) {
@@ -129,10 +127,9 @@ func largeFile(b *bed) {
 func lifeOfABranch(b *bed) {
 	b.edit("main", "1")
 	repo := b.fetch(mainRef)
-	// Gitea makes the first branch that is pushed its default, which cannot be deleted.
-	b.must(b.push(repo, mainRef, b.release(repo, "first"), nil))
+	// Gitea makes the first branch that a push creates its default, which cannot be deleted.
+	b.must(b.push(repo, "refs/heads/first", b.release(repo, "first"), nil))
 
-	repo = b.fetch(mainRef)
 	created := b.release(repo, "2")
 	b.must(b.push(repo, sideRef, created, nil))
 	b.expectRef(sideRef, created.Head())
@@ -208,7 +205,7 @@ func lostRace(b *bed) {
 func pushOptions(b *bed) {
 	tip := b.edit("main", "1")
 	seen := filepath.Join(b.TempDir(), "options")
-	if !b.runsNoHooks {
+	if !b.hidesOptions {
 		b.remote.InstallHook("pre-receive", fmt.Sprintf(`echo "$GIT_PUSH_OPTION_0,$GIT_PUSH_OPTION_1" >'%s'`, seen))
 	}
 	repo := b.fetch(mainRef)
@@ -223,7 +220,7 @@ func pushOptions(b *bed) {
 	}
 	b.must(err)
 	b.expectRef(mainRef, draft.Head())
-	if got, _ := os.ReadFile(seen); !b.runsNoHooks && string(got) != "ci.skip=,topic=new images\n" {
+	if got, _ := os.ReadFile(seen); !b.hidesOptions && string(got) != "ci.skip=,topic=new images\n" {
 		b.Errorf("the hook saw %q", got)
 	}
 }

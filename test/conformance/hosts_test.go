@@ -21,17 +21,31 @@ type host struct {
 
 	filters       bool
 	noPushOptions bool
-	// runsNoHooks means that the test cannot see what the server received.
-	runsNoHooks bool
+	// hidesOptions is for a server that takes push options, but runs no hook of the test's that could show them.
+	hidesOptions bool
+	// resendsFiles is for a server that sends a shallow client the files that it has.
+	resendsFiles bool
 	// hidesLostRace is for a server that leaves a ref which has moved alone, but reports success.
 	hidesLostRace bool
 }
 
 var hosts = map[string]host{
 	"git-v0-http": {serve: func(_ *testing.T, _ *gitserver.Server, repo *gitserver.Repo) gitwire.Endpoint {
+		repo.ForceV0()
 		return overHTTP(repo.URL)
 	}},
-	"git-v0-ssh": {serve: func(t *testing.T, _ *gitserver.Server, repo *gitserver.Repo) gitwire.Endpoint {
+	"git-v0-ssh": {filters: true, serve: func(t *testing.T, _ *gitserver.Server, repo *gitserver.Repo) gitwire.Endpoint {
+		repo.Git("config", "uploadpack.allowFilter", "true")
+		repo.Git("config", "uploadpack.allowAnySHA1InWant", "true")
+		sshd := gitserver.NewSSH(t)
+		sshd.ForceV0()
+		return overSSH(sshd, repo)
+	}},
+	"git-v2-http": {filters: true, serve: func(_ *testing.T, _ *gitserver.Server, repo *gitserver.Repo) gitwire.Endpoint {
+		repo.Git("config", "uploadpack.allowFilter", "true")
+		return overHTTP(repo.URL)
+	}},
+	"git-v2-ssh": {serve: func(t *testing.T, _ *gitserver.Server, repo *gitserver.Repo) gitwire.Endpoint {
 		return overSSH(gitserver.NewSSH(t), repo)
 	}},
 	"nginx-redirect": {serve: func(t *testing.T, server *gitserver.Server, repo *gitserver.Repo) gitwire.Endpoint {
@@ -40,17 +54,17 @@ var hosts = map[string]host{
 			rewrite ^/old/(.*) /%s/$1 permanent;
 			location / { proxy_pass %s; }`, repo.Name, server.URL)) + "/old")
 	}},
-	"gitea": {runsNoHooks: true, serve: func(t *testing.T, _ *gitserver.Server, repo *gitserver.Repo) gitwire.Endpoint {
+	"gitea": {filters: true, hidesOptions: true, serve: func(t *testing.T, _ *gitserver.Server, repo *gitserver.Repo) gitwire.Endpoint {
 		hosted := gitea.Shared(t).NewEmptyRepository(t)
 		repo.Dir = hosted.Dir
 		return gitwire.Endpoint{URL: hosted.URL, Username: hosted.Bot.Name, Password: hosted.Token}
 	}},
-	"jgit": {runsNoHooks: true, serve: func(t *testing.T, _ *gitserver.Server, repo *gitserver.Repo) gitwire.Endpoint {
+	"jgit": {hidesOptions: true, serve: func(t *testing.T, _ *gitserver.Server, repo *gitserver.Repo) gitwire.Endpoint {
 		repo.Git("config", "receive.pushOptions", "true")
 		return overSSH(githost.JGit(t), repo)
 	}},
 	// dulwich leaves passwords to the server in front of it.
-	"dulwich": {noPushOptions: true, hidesLostRace: true, serve: func(t *testing.T, _ *gitserver.Server, repo *gitserver.Repo) gitwire.Endpoint {
+	"dulwich": {noPushOptions: true, resendsFiles: true, hidesLostRace: true, serve: func(t *testing.T, _ *gitserver.Server, repo *gitserver.Repo) gitwire.Endpoint {
 		return overHTTP(githost.Nginx(t, fmt.Sprintf(`auth_basic git; location / { proxy_pass %s; }`, githost.Dulwich(t, repo.Dir))))
 	}},
 }
