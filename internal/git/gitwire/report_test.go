@@ -1,7 +1,6 @@
 package gitwire
 
 import (
-	"bytes"
 	"crypto/rand"
 	"errors"
 	"io"
@@ -13,6 +12,12 @@ import (
 
 	"github.com/imageautomationcontroller/image-automation-controller/internal/testbed/gitserver"
 )
+
+func packOf(content string) func(bool) (*io.SectionReader, error) {
+	return func(bool) (*io.SectionReader, error) {
+		return io.NewSectionReader(strings.NewReader(content), 0, int64(len(content))), nil
+	}
+}
 
 func expectRefusal(t *testing.T, err, kind error) {
 	t.Helper()
@@ -75,7 +80,7 @@ func TestGitRefusesALargePack(t *testing.T) {
 		repo.Git("config", "receive.maxInputSize", "1k")
 		expectRefusal(t, open(t, newClient(t, endpoint)).Push(t.Context(), PushRequest{
 			Commands: []Command{{Ref: "refs/heads/copy", New: plumbing.NewHash(commit)}},
-			Pack:     io.NewSectionReader(strings.NewReader(pack), 0, int64(len(pack))),
+			Pack:     packOf(pack),
 		}), ErrTooLarge)
 	})
 }
@@ -92,7 +97,7 @@ func Test413BeforeTheBodyIsRead(t *testing.T) {
 	})
 	session := open(t, newClient(t, overHTTP(front+"/"+repo.Name)))
 	push := copyOfMain(session)
-	push.Pack = io.NewSectionReader(bytes.NewReader(make([]byte, 16<<20)), 0, 16<<20)
+	push.Pack = packOf(strings.Repeat("x", 16<<20))
 	// The reply races with the broken pipe.
 	for range 100 {
 		expectRefusal(t, session.Push(t.Context(), push), ErrTooLarge)
