@@ -41,6 +41,8 @@ func parseKnownHosts(content, address string) (*hostTrust, error) {
 	if err != nil {
 		return nil, fmt.Errorf("'known_hosts' does not parse: %w", err)
 	}
+	// After a lone carriage return, the other lines would pass for a comment, and a revocation would be lost.
+	content = strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(content)
 	if err := checkWildcards(content, address); err != nil {
 		return nil, err
 	}

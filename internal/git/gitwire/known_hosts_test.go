@@ -54,11 +54,12 @@ func TestKnownHostKeys(t *testing.T) {
 	}
 }
 
-func TestKnownHostsAsWindowsSavesIt(t *testing.T) {
+func TestKnownHostsAsEditorsSaveIt(t *testing.T) {
 	_, repo := newRepo(t, gitserver.Options{})
 	sshd := gitserver.NewSSH(t)
 	for name, save := range map[string]func(string) string{
 		"CRLF":            func(text string) string { return strings.ReplaceAll(text, "\n", "\r\n") },
+		"CR":              func(text string) string { return strings.ReplaceAll("# keys\n"+text, "\n", "\r") },
 		"byte order mark": func(text string) string { return "\ufeff" + text },
 		"UTF-16": func(text string) string {
 			encoded, _ := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(text)
