@@ -2,6 +2,7 @@ package publish
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 
@@ -10,8 +11,8 @@ import (
 )
 
 // buildAppended puts a task's commits on the tips of its branches, after those of the batch's earlier tasks.
-func (b *batch) buildAppended(t *task) (changes []branchChange, err error) {
-	branches, err := b.planAppended(t)
+func (b *batch) buildAppended(ctx context.Context, t *task) (changes []branchChange, err error) {
+	branches, err := b.planAppended(ctx, t)
 	if err != nil {
 		return nil, err
 	}
@@ -36,12 +37,12 @@ func (b *batch) buildAppended(t *task) (changes []branchChange, err error) {
 }
 
 // planAppended plans each branch on its own tip. With a placeholder, the base says which branches there are.
-func (b *batch) planAppended(t *task) ([]*plan.Branch, error) {
+func (b *batch) planAppended(ctx context.Context, t *task) ([]*plan.Branch, error) {
 	start := b.base.commit
 	if !t.Spec.HasPlaceholder() {
 		start = cmp.Or(b.tip(b.spec.Target.Push.Branch), start)
 	}
-	files, err := b.files(t, start)
+	files, err := b.files(ctx, t, start)
 	if err != nil {
 		return nil, err
 	}
@@ -52,7 +53,7 @@ func (b *batch) planAppended(t *task) ([]*plan.Branch, error) {
 	var branches []*plan.Branch
 	for _, branch := range planned.SortedBranches() {
 		if tip := b.tip(branch.Name); !tip.IsZero() && tip != start {
-			files, err := b.files(t, tip)
+			files, err := b.files(ctx, t, tip)
 			if errors.Is(err, markerindex.ErrPath) {
 				t.faults = append(t.faults, fmt.Errorf("branch '%s': %w", branch.Name, err))
 			} else if err != nil {

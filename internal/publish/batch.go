@@ -185,7 +185,7 @@ func (b *batch) build(ctx context.Context, t *task) (err error) {
 	t.faults, t.templateFailed, t.result.Base = nil, false, b.base.commit
 	var changes []branchChange
 	if t.Spec.Strategy == plan.Append {
-		changes, err = b.buildAppended(t)
+		changes, err = b.buildAppended(ctx, t)
 	} else {
 		changes, err = b.buildRebuilt(ctx, t)
 	}
@@ -211,8 +211,8 @@ func (b *batch) tip(branch string) plumbing.Hash {
 	return b.listed(branch)
 }
 
-func (b *batch) files(t *task, commit plumbing.Hash) ([]plan.File, error) {
-	return b.client.remote.index.Files(b.repo, commit, t.Spec.Root)
+func (b *batch) files(ctx context.Context, t *task, commit plumbing.Hash) ([]plan.File, error) {
+	return b.client.remote.index.Files(ctx, b.repo, t.Spec.Automation.Namespace, commit, t.Spec.Root)
 }
 
 // revision names the checkout ref and its commit, as Flux writes it.

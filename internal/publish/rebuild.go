@@ -48,7 +48,7 @@ func (b *batch) buildRebuilt(ctx context.Context, t *task) (changes []branchChan
 
 // findStale plans on the base, and compares each push branch with its plan.
 func (b *batch) findStale(ctx context.Context, t *task) (stale []*staleBranch, err error) {
-	files, err := b.files(t, b.base.commit)
+	files, err := b.files(ctx, t, b.base.commit)
 	if err != nil {
 		return nil, err
 	}
@@ -105,7 +105,7 @@ func (b *batch) compare(ctx context.Context, t *task, branch *plan.Branch, base 
 		}
 		return nil, nil
 	}
-	if held, err := b.awaitsPolicy(t, branch, found, base); held || err != nil {
+	if held, err := b.awaitsPolicy(ctx, t, branch, found, base); held || err != nil {
 		return nil, err
 	}
 	if len(stamps) > 0 && found.digest == stamps[len(stamps)-1].digest {
@@ -117,7 +117,7 @@ func (b *batch) compare(ctx context.Context, t *task, branch *plan.Branch, base 
 
 // awaitsPolicy reports whether the branch has an unmerged change of a policy that cannot be read just now. Rebuilding
 // would drop that change. Other unknown policies do not count, or one tenant's broken policy would stop the rest.
-func (b *batch) awaitsPolicy(t *task, branch *plan.Branch, found stamp, base []plan.File) (bool, error) {
+func (b *batch) awaitsPolicy(ctx context.Context, t *task, branch *plan.Branch, found stamp, base []plan.File) (bool, error) {
 	undecided, counts := branch.Undecided(), found.builtFrom
 	if len(found.policies) == 0 {
 		// The tip has no list of its policies, so look for changes of the undecided ones.
@@ -127,7 +127,7 @@ func (b *batch) awaitsPolicy(t *task, branch *plan.Branch, found stamp, base []p
 	if len(awaited) == 0 {
 		return false, nil
 	}
-	files, err := b.files(t, b.listed(branch.Name))
+	files, err := b.files(ctx, t, b.listed(branch.Name))
 	if err != nil && !errors.Is(err, markerindex.ErrPath) {
 		return false, err
 	}

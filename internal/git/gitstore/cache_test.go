@@ -27,8 +27,8 @@ func TestCompactionKeepsTheSizeFlat(t *testing.T) {
 			t.Fatalf("%d bytes after %d changes", size, i+1)
 		}
 	}
-	if b.store.Has(first) || !b.store.Has(b.head()) {
-		t.Error("the store should have the tip, and not the first commit")
+	if b.store.Has(b.draft(early, first).tree) || !b.store.Has(b.head()) {
+		t.Error("the store should have the tip, and not the first tree")
 	}
 	// A run that was under way keeps what it had.
 	b.expectWeb(early, first)

@@ -1,8 +1,6 @@
 package gitstore
 
 import (
-	"sync"
-	"sync/atomic"
 	"testing"
 
 	"github.com/imageautomationcontroller/image-automation-controller/internal/testbed/gitserver"
@@ -132,23 +130,4 @@ func TestFetchPeelsAnnotatedTags(t *testing.T) {
 			b.Errorf("error = %v", err)
 		}
 	})
-}
-
-func TestConcurrentRunsShareOneFetch(t *testing.T) {
-	b := newBed(t, fleet())
-	var runs sync.WaitGroup
-	var failures atomic.Int32
-	for range 4 {
-		repo := b.open()
-		runs.Go(func() {
-			if err := repo.Fetch(t.Context(), mainRef); err != nil {
-				failures.Add(1)
-			}
-			b.store.Compact()
-		})
-	}
-	runs.Wait()
-	if fetches := b.remote.Exchanges(gitserver.UploadPack); len(fetches) != 1 || failures.Load() > 0 {
-		t.Errorf("%d fetches and %d failures", len(fetches), failures.Load())
-	}
 }

@@ -27,11 +27,11 @@ const (
 // bed is a store of one remote on a real server.
 type bed struct {
 	*testing.T
-	remote   *gitserver.Repo
-	endpoint gitwire.Endpoint
-	client   *gitwire.Client
-	store    *Store
-	fetched  atomic.Int64
+	remote           *gitserver.Repo
+	endpoint         gitwire.Endpoint
+	client           *gitwire.Client
+	store            *Store
+	fetched, fetches atomic.Int64
 }
 
 // noise is text that does not compress to less than half, and is the same for the same seed.
@@ -53,21 +53,57 @@ func fleet() gitserver.Files {
 func newBed(t *testing.T, files gitserver.Files) *bed {
 	t.Helper()
 	b := &bed{T: t, remote: gitserver.New(t, gitserver.Options{}).NewRepo(t, files)}
-	b.store = New(Limits{Packed: 1 << 30, Unpacked: 1 << 30}, func(bytes int64) { b.fetched.Add(bytes) })
+	b.store = New(Limits{Packed: 1 << 30, Unpacked: 1 << 30}, func(bytes int64) {
+		b.fetched.Add(bytes)
+		b.fetches.Add(1)
+	})
 	t.Cleanup(b.store.Drop)
 	b.connect(gitwire.Endpoint{URL: b.remote.URL, Username: gitserver.User, Password: gitserver.Password})
 	return b
 }
 
-// eachTransport runs a test on a fleet over HTTP, and on another over SSH.
+// eachTransport runs a test on a fleet over HTTP and over SSH, in protocols v2 and v0.
 func eachTransport(t *testing.T, test func(*bed)) {
 	t.Helper()
-	t.Run("http", func(t *testing.T) { test(newBed(t, fleet())) })
-	t.Run("ssh", func(t *testing.T) {
-		b, sshd := newBed(t, fleet()), gitserver.NewSSH(t)
-		b.connect(gitwire.Endpoint{URL: sshd.URL(b.remote), Username: sshd.User, Identity: sshd.Identity, KnownHosts: sshd.KnownHosts()})
-		test(b)
-	})
+	for _, version := range []string{"v2", "v0"} {
+		t.Run("http "+version, func(t *testing.T) {
+			b := newBed(t, fleet())
+			if version == "v0" {
+				b.remote.ForceV0()
+			}
+			test(b)
+		})
+		t.Run("ssh "+version, func(t *testing.T) {
+			b, sshd := newBed(t, fleet()), gitserver.NewSSH(t)
+			if version == "v0" {
+				sshd.ForceV0()
+			}
+			b.connect(gitwire.Endpoint{URL: sshd.URL(b.remote), Username: sshd.User, Identity: sshd.Identity, KnownHosts: sshd.KnownHosts()})
+			test(b)
+		})
+	}
+}
+
+// allowFilters lets the server filter, in v0 too.
+func (b *bed) allowFilters() {
+	b.remote.Git("config", "uploadpack.allowFilter", "true")
+	b.remote.Git("config", "uploadpack.allowAnySHA1InWant", "true")
+}
+
+// costOf counts the fetches of some work, and their bytes.
+func (b *bed) costOf(work func()) cost {
+	requests, bytes := b.fetches.Load(), b.fetched.Load()
+	work()
+	return cost{requests: int(b.fetches.Load() - requests), bytes: b.fetched.Load() - bytes}
+}
+
+// compact compacts the store, however little it has grown.
+func (b *bed) compact() {
+	b.Helper()
+	b.store.current.objects.reserve(1 << 30)
+	if !b.store.Compact() {
+		b.Fatal("no compaction")
+	}
 }
 
 func (b *bed) must(err error) {

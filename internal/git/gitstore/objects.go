@@ -25,6 +25,7 @@ var ErrCache = errors.New("the local Git cache failed")
 
 var (
 	errMissing = errors.New("missing object")
+	lastFileID atomic.Uint64
 	castagnoli = crc32.MakeTable(crc32.Castagnoli)
 )
 
@@ -32,13 +33,16 @@ type location struct {
 	offset, size int64
 	checksum     uint32
 	kind         plumbing.ObjectType
-	// whole is set on a commit or a tree once all of its files are known to be here.
+	// whole is set on a commit or a tree once all of its trees are known to be here. Blobs may be absent: see FetchBlobs.
 	whole bool
+	// deepened is the depth to which a commit's history has been fetched.
+	deepened uint16
 }
 
 // objectFile holds objects end to end, inflated and with deltas resolved, so a read is one system call.
 // The file has no name: no other process can open it, and it goes with this one however that ends.
 type objectFile struct {
+	id      uint64
 	file    *os.File
 	size    atomic.Int64
 	damaged atomic.Bool
@@ -58,7 +62,7 @@ func newObjectFile() (*objectFile, error) {
 	if err := os.Remove(file.Name()); err != nil && !errors.Is(err, os.ErrNotExist) {
 		return nil, fmt.Errorf("%w: %w", ErrCache, errors.Join(err, file.Close()))
 	}
-	return &objectFile{file: file, index: map[plumbing.Hash]location{}}, nil
+	return &objectFile{id: lastFileID.Add(1), file: file, index: map[plumbing.Hash]location{}}, nil
 }
 
 func (f *objectFile) fail(err error) error {

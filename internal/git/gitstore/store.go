@@ -4,7 +4,6 @@
 package gitstore
 
 import (
-	"context"
 	"sync"
 	"sync/atomic"
 
@@ -22,10 +21,11 @@ type Limits struct {
 type Store struct {
 	limits    Limits
 	onFetched func(bytes int64)
-	// fetching lets one fetch run at a time, so that the second finds what the first brought.
-	fetching chan struct{}
 	// incrementalFailures counts, in a row, the fetches with haves that failed where one without worked.
 	incrementalFailures atomic.Int32
+	compacting          atomic.Bool
+	filters             refusedFilters
+	misses              misses
 
 	mu      sync.Mutex
 	current *generation
@@ -35,6 +35,7 @@ type Store struct {
 type generation struct {
 	objects *objectFile
 	tips    *tips
+	flights flights
 	// The store's lock guards these.
 	users    int
 	liveSize int64
@@ -42,7 +43,7 @@ type generation struct {
 
 // New returns an empty store. It calls onFetched with the size of each reply to a fetch.
 func New(limits Limits, onFetched func(bytes int64)) *Store {
-	return &Store{limits: limits, onFetched: onFetched, fetching: make(chan struct{}, 1)}
+	return &Store{limits: limits, onFetched: onFetched}
 }
 
 // Repo is the store as one session may use it. Taking a session is what keeps the cache from
@@ -52,6 +53,12 @@ type Repo struct {
 	store   *Store
 	session gitwire.Session
 	closed  bool
+	// flight is the last fetch that this Repo started.
+	flight *flight
+	// inUse has what Fetch and FetchCommit were asked for, by the hashes that the server knows.
+	inUse gitwire.Refs
+	// ancestry is the last search of history, which the next question about the same commit continues.
+	ancestry *ancestry
 }
 
 // Open takes over the session, and closes it on failure too.
@@ -68,12 +75,17 @@ func (s *Store) Open(session gitwire.Session) (*Repo, error) {
 		s.replace(&generation{objects: objects, tips: newTips()})
 	}
 	s.current.users++
-	return &Repo{generation: s.current, store: s, session: session}, nil
+	return &Repo{generation: s.current, store: s, session: session, inUse: gitwire.Refs{}}, nil
 }
 
 // Refs returns the refs that the server listed. It is nil for an empty repository.
 func (r *Repo) Refs() gitwire.Refs {
 	return r.session.Refs()
+}
+
+// Generation identifies the set of objects that the Repo reads. An object never leaves a generation.
+func (r *Repo) Generation() uint64 {
+	return r.objects.id
 }
 
 // Remote names the remote, and is safe to show.
@@ -138,13 +150,4 @@ func (s *Store) Has(hash plumbing.Hash) bool {
 	}
 	_, found := s.current.objects.locate(hash)
 	return found
-}
-
-func (s *Store) lockFetching(ctx context.Context) (unlock func(), err error) {
-	select {
-	case s.fetching <- struct{}{}:
-		return func() { <-s.fetching }, nil
-	case <-ctx.Done():
-		return nil, ctx.Err()
-	}
 }

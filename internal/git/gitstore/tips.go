@@ -14,6 +14,7 @@ import (
 const (
 	maxTips  = 4096
 	maxHaves = 16
+	maxAsked = 16
 )
 
 // tip is a commit that is whole here and that the server had.
@@ -29,6 +30,8 @@ type tips struct {
 	mu     sync.Mutex
 	clock  uint64
 	byName map[string]tip
+	// asked has the last commits whose history was in question. A newer tip may not be linked to them yet.
+	asked []plumbing.Hash
 }
 
 func newTips() *tips {
@@ -39,6 +42,20 @@ func (t *tips) get(name string) tip {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	return t.byName[name]
+}
+
+func (t *tips) empty() bool {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	return len(t.byName) == 0
+}
+
+func (t *tips) noteAsked(commit plumbing.Hash) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if !slices.Contains(t.asked, commit) {
+		t.asked = append(t.asked[max(0, len(t.asked)+1-maxAsked):], commit)
+	}
 }
 
 // set records a tip, or with a zero commit forgets it.
@@ -83,5 +100,5 @@ func (t *tips) clone() (*tips, []plumbing.Hash) {
 	for _, known := range t.byName {
 		commits = append(commits, known.commit)
 	}
-	return &tips{clock: t.clock, byName: maps.Clone(t.byName)}, commits
+	return &tips{clock: t.clock, byName: maps.Clone(t.byName), asked: slices.Clone(t.asked)}, commits
 }

@@ -17,6 +17,9 @@ import (
 // maxObjects bounds the memory that one fetch can take for the index.
 const maxObjects = 2_000_000
 
+// errMissingBase is returned only after all the other objects of the pack have been stored.
+var errMissingBase = errors.New("the pack has a delta on a missing object")
+
 func limitError(format string, args ...any) error {
 	return fmt.Errorf("%w: %s", gitwire.ErrLimit, fmt.Sprintf(format, args...))
 }
@@ -72,7 +75,7 @@ func (f *objectFile) unpack(ctx context.Context, r io.Reader, limit int64) error
 		return packError(err)
 	}
 	if len(u.waiting) > 0 {
-		return fmt.Errorf("the pack has a delta on a %w", errMissing)
+		return errMissingBase
 	}
 	return nil
 }

@@ -7,9 +7,9 @@ import (
 	"github.com/go-git/go-git/v5/plumbing"
 )
 
-// walk visits the commits and all the trees and blobs in them, but not their parents. It enters a
-// commit or tree only if visit returns true, and fails on a missing object.
-func (f *objectFile) walk(commits []plumbing.Hash, visit func(plumbing.Hash, location) (bool, error)) error {
+// walk visits the commits and all the trees in them, but not their parents. It enters a commit or tree only if
+// visit returns true, and fails if one is missing. It names the blobs to onBlob, and they may be absent.
+func (f *objectFile) walk(commits []plumbing.Hash, visit func(plumbing.Hash, location) (bool, error), onBlob func(plumbing.Hash) error) error {
 	type reference struct {
 		hash plumbing.Hash
 		kind plumbing.ObjectType
@@ -17,12 +17,15 @@ func (f *objectFile) walk(commits []plumbing.Hash, visit func(plumbing.Hash, loc
 	// A stack of our own, since a repository can nest as deep as it likes.
 	var stack []reference
 	reach := func(hash plumbing.Hash, kind plumbing.ObjectType) error {
+		if kind == plumbing.BlobObject {
+			return onBlob(hash)
+		}
 		at, err := f.find(hash, kind)
 		if err != nil {
 			return err
 		}
 		enter, err := visit(hash, at)
-		if enter && kind != plumbing.BlobObject {
+		if enter {
 			stack = append(stack, reference{hash, kind})
 		}
 		return err
@@ -69,16 +72,16 @@ func (f *objectFile) children(hash plumbing.Hash, kind plumbing.ObjectType, reac
 	return nil
 }
 
-// checkWhole fails unless every file of the commits is here. It costs only the trees that are new.
+// checkWhole fails unless every tree of the commits is here. It costs only the trees that are new.
 func (f *objectFile) checkWhole(commits []plumbing.Hash) error {
 	entered := map[plumbing.Hash]bool{}
 	err := f.walk(commits, func(hash plumbing.Hash, at location) (bool, error) {
-		if at.whole || at.kind == plumbing.BlobObject || entered[hash] {
+		if at.whole || entered[hash] {
 			return false, nil
 		}
 		entered[hash] = true
 		return true, nil
-	})
+	}, func(plumbing.Hash) error { return nil })
 	if err == nil {
 		f.markWhole(maps.Keys(entered))
 	}
@@ -96,21 +99,7 @@ func (f *objectFile) markWhole(hashes iter.Seq[plumbing.Hash]) {
 	}
 }
 
-// reaches reports whether target is one of the tips or an ancestor, as far as the commits here tell.
-func (f *objectFile) reaches(tips []plumbing.Hash, target plumbing.Hash) bool {
-	seen := map[plumbing.Hash]bool{}
-	for queue := tips[:len(tips):len(tips)]; len(queue) > 0; queue = queue[1:] {
-		hash := queue[0]
-		if hash == target {
-			return true
-		}
-		if seen[hash] {
-			continue
-		}
-		seen[hash] = true
-		if commit, err := f.commit(hash); err == nil {
-			queue = append(queue, commit.ParentHashes...)
-		}
-	}
-	return false
+func (f *objectFile) hasWhole(commit plumbing.Hash) bool {
+	at, _ := f.locate(commit)
+	return at.whole && at.kind == plumbing.CommitObject
 }

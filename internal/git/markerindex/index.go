@@ -2,6 +2,7 @@
 package markerindex
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"path"
@@ -22,35 +23,95 @@ var ErrPath = errors.New("spec.update.path")
 type Index struct {
 	onScanned func()
 
+	// mu is never held while an object is read or parsed.
 	mu sync.Mutex
 	// nodes holds nil for an object with no markers.
 	nodes map[plumbing.Hash]*node
 	// held counts the markers and problems in nodes.
 	held int
+	// building has the objects that some run is working on. Each channel is closed when that ends.
+	building map[plumbing.Hash]chan struct{}
 }
 
 // New returns an empty index. It calls onScanned for each file that it reads.
 func New(onScanned func()) *Index {
-	return &Index{onScanned: onScanned, nodes: map[plumbing.Hash]*node{}}
+	return &Index{onScanned: onScanned, nodes: map[plumbing.Hash]*node{}, building: map[plumbing.Hash]chan struct{}{}}
 }
 
-// Files lists the marked files of a commit under a clean path, which may itself be a file.
-func (x *Index) Files(repo *gitstore.Repo, commit plumbing.Hash, root string) ([]plan.File, error) {
+// Files lists the marked files of a commit under a clean path, which may itself be a file. It fetches the
+// YAML files there that the store lacks, so a draft can read every file that it lists.
+// Large files are parsed one at a time for each tenant, which is a namespace.
+func (x *Index) Files(ctx context.Context, repo *gitstore.Repo, tenant string, commit plumbing.Hash, root string) ([]plan.File, error) {
 	entry, err := find(repo, commit, root)
 	if err != nil {
 		return nil, err
 	}
+	x.dropIfFull()
+	w := walker{index: x, repo: repo, tenant: tenant, settled: map[plumbing.Hash]*node{}}
+	found, err := w.run(ctx, path.Base(root), entry)
+	if err != nil || found == nil {
+		return nil, err
+	}
+	// The index outlives the store's copy of a file.
+	if err := repo.FetchBlobs(ctx, found.appendAbsent(nil, repo)); err != nil {
+		return nil, err
+	}
+	return found.list(root), nil
+}
+
+func (x *Index) dropIfFull() {
 	x.mu.Lock()
 	defer x.mu.Unlock()
 	if x.held > maxHeld {
 		x.nodes, x.held = map[plumbing.Hash]*node{}, 0
 	}
-	w := walker{Index: x, repo: repo}
-	found, err := w.visit(path.Base(root), entry, 0)
-	if err != nil || found == nil {
-		return nil, err
+}
+
+// once returns an object's node, and calls build if no other run has it or is building it.
+// Runs that wait here need the same work done, so build must wait for neither a server nor a tenant's turn.
+func (x *Index) once(hash plumbing.Hash, build func() (*node, error)) (*node, error) {
+	found, known, busy := x.claim(hash)
+	for ; busy != nil; found, known, busy = x.claim(hash) {
+		<-busy
 	}
-	return found.appendFiles(make([]plan.File, 0, found.files), root), nil
+	if known {
+		return found, nil
+	}
+	defer x.release(hash)
+	found, err := build()
+	if err == nil {
+		x.keep(hash, found)
+	}
+	return found, err
+}
+
+// claim returns the node if it is known, or a channel if it is being built. Otherwise the caller must build it.
+func (x *Index) claim(hash plumbing.Hash) (found *node, known bool, busy <-chan struct{}) {
+	x.mu.Lock()
+	defer x.mu.Unlock()
+	if found, known = x.nodes[hash]; known {
+		return found, true, nil
+	}
+	if busy = x.building[hash]; busy == nil {
+		x.building[hash] = make(chan struct{})
+	}
+	return nil, false, busy
+}
+
+func (x *Index) release(hash plumbing.Hash) {
+	x.mu.Lock()
+	defer x.mu.Unlock()
+	close(x.building[hash])
+	delete(x.building, hash)
+}
+
+func (x *Index) keep(hash plumbing.Hash, found *node) {
+	x.mu.Lock()
+	defer x.mu.Unlock()
+	x.nodes[hash] = found
+	if found != nil && found.children == nil {
+		x.held += found.markers
+	}
 }
 
 func find(repo *gitstore.Repo, hash plumbing.Hash, root string) (gitstore.Entry, error) {

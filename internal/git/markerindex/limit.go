@@ -13,7 +13,7 @@ func Limit(files []plan.File, root string) []plan.File {
 	if found == nil {
 		return nil
 	}
-	return found.appendFiles(make([]plan.File, 0, found.files), root)
+	return found.list(root)
 }
 
 func assemble(files []plan.File, path string, depth int) *node {

@@ -4,8 +4,13 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"strings"
+	"sync/atomic"
+
+	"github.com/go-git/go-git/v5/plumbing"
 
 	"github.com/imageautomationcontroller/image-automation-controller/api/v1alpha2"
+	"github.com/imageautomationcontroller/image-automation-controller/internal/git/gitstore"
 	"github.com/imageautomationcontroller/image-automation-controller/internal/plan"
 	"github.com/imageautomationcontroller/image-automation-controller/pkg/update"
 )
@@ -25,11 +30,15 @@ var (
 	tooDeep  = limitNode(fmt.Sprintf("folders nest deeper than the limit of %d, and are not searched", maxDepth))
 )
 
-// node is a marked file, or a folder with only its marked entries. It does not change once it is built.
+// node is a marked file, or a folder with only its marked entries. Only presentIn changes once it is built.
 type node struct {
-	scan     update.File
+	scan update.File
+	// blob is set for a file that has markers.
+	blob     plumbing.Hash
 	children []child
 	size
+	// presentIn is a generation of the store that is known to have all the node's blobs.
+	presentIn atomic.Uint64
 }
 
 type child struct {
@@ -99,15 +108,44 @@ func (s size) weight() int {
 	return max(s.markers, s.pathBytes/markerBytes)
 }
 
-func (n *node) appendFiles(files []plan.File, path string) []plan.File {
-	if n.children == nil {
-		return append(files, plan.File{Path: path, File: n.scan})
+// appendAbsent appends the marked blobs that the store lacks. It costs only the nodes that are new.
+func (n *node) appendAbsent(absent []plumbing.Hash, repo *gitstore.Repo) []plumbing.Hash {
+	if n.presentIn.Load() == repo.Generation() {
+		return absent
 	}
-	if path != "" {
-		path += "/"
+	before := len(absent)
+	if !n.blob.IsZero() && !repo.HasBlob(n.blob) {
+		absent = append(absent, n.blob)
 	}
 	for _, c := range n.children {
-		files = c.appendFiles(files, path+c.name)
+		absent = c.appendAbsent(absent, repo)
 	}
+	if len(absent) == before {
+		n.presentIn.Store(repo.Generation())
+	}
+	return absent
+}
+
+// list returns the files of a node that lies at root. Their paths share one allocation.
+func (n *node) list(root string) []plan.File {
+	files := make([]plan.File, 0, n.files)
+	var paths strings.Builder
+	paths.Grow(n.pathBytes + n.files*len(root))
+	var add func(*node, []byte)
+	add = func(n *node, path []byte) {
+		if n.children == nil {
+			start := paths.Len()
+			paths.Write(path)
+			files = append(files, plan.File{Path: paths.String()[start:], File: n.scan})
+			return
+		}
+		if len(path) > 0 {
+			path = append(path, '/')
+		}
+		for _, c := range n.children {
+			add(c.node, append(path, c.name...))
+		}
+	}
+	add(n, append(make([]byte, 0, 1<<10), root...))
 	return files
 }

@@ -22,7 +22,7 @@ func TestFolderGivesUpItsLongestValuesAndKeepsTheRest(t *testing.T) {
 		children = append(children, child{fmt.Sprint(n, ".yaml"), long})
 	}
 	kept, refused, web := 0, 0, false
-	for _, file := range folderNode(children).appendFiles(nil, "") {
+	for _, file := range folderNode(children).list("") {
 		for _, m := range file.Markers {
 			kept, web = kept+len(m.Value), web || file.Path == "web.yaml"
 		}
@@ -40,7 +40,7 @@ func TestTreesThatRepeatEachOtherStayWithinTheLimit(t *testing.T) {
 	for range 64 {
 		folder = folderNode([]child{{"a", folder}, {"b", folder}})
 	}
-	if files := len(folder.appendFiles(nil, "")); files == 0 || files > maxMarkers {
+	if files := len(folder.list("")); files == 0 || files > maxMarkers {
 		t.Errorf("%d files", files)
 	}
 }

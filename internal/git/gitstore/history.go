@@ -1,0 +1,127 @@
+package gitstore
+
+import (
+	"context"
+	"math"
+
+	"github.com/go-git/go-git/v5/plumbing"
+
+	"github.com/imageautomationcontroller/image-automation-controller/internal/git/gitwire"
+)
+
+// historyDepth is how far back Descends looks.
+const historyDepth = 1000
+
+// depthSteps are the depths to which Descends fetches in turn. Most questions are about the last few commits.
+var depthSteps = [...]uint16{16, 128, historyDepth}
+
+// ancestry walks down from some commits, breadth first and only as far as it is asked to.
+type ancestry struct {
+	objects  *objectFile
+	maxDepth int
+	// order has the commits that were reached, nearest first. Those before next have been read.
+	order []plumbing.Hash
+	next  int
+	depth map[plumbing.Hash]int
+	// firstGap is the depth of the nearest commit that is not here, among those read.
+	firstGap int
+}
+
+const unlimited = math.MaxInt
+
+func (f *objectFile) newAncestry(tips []plumbing.Hash, maxDepth int) *ancestry {
+	a := &ancestry{objects: f, maxDepth: maxDepth, depth: map[plumbing.Hash]int{}, firstGap: unlimited}
+	a.add(tips, 0)
+	return a
+}
+
+func (a *ancestry) add(commits []plumbing.Hash, depth int) {
+	for _, hash := range commits {
+		if _, reached := a.depth[hash]; !reached {
+			a.depth[hash], a.order = depth, append(a.order, hash)
+		}
+	}
+}
+
+// step reads one more commit. It returns false if none is left.
+func (a *ancestry) step() bool {
+	if a.next == len(a.order) || a.depth[a.order[a.next]] >= a.maxDepth {
+		return false
+	}
+	hash := a.order[a.next]
+	a.next++
+	if commit, err := a.objects.commit(hash); err == nil {
+		a.add(commit.ParentHashes, a.depth[hash]+1)
+	} else {
+		a.firstGap = min(a.firstGap, a.depth[hash])
+	}
+	return true
+}
+
+// reaches reports whether target is one of the tips or an ancestor, as far as the commits here tell.
+func (a *ancestry) reaches(target plumbing.Hash) bool {
+	for {
+		if _, reached := a.depth[target]; reached {
+			return true
+		}
+		if !a.step() {
+			return false
+		}
+	}
+}
+
+// KnownToDescend reports whether the commits here show ancestor to be commit, or in its recent history.
+func (r *Repo) KnownToDescend(commit, ancestor plumbing.Hash) bool {
+	// A fetch may have filled a gap since the last question.
+	if r.ancestry == nil || r.ancestry.order[0] != commit || r.ancestry.firstGap != unlimited {
+		r.ancestry = r.objects.newAncestry([]plumbing.Hash{commit}, historyDepth)
+	}
+	return r.ancestry.reaches(ancestor)
+}
+
+// Descends is KnownToDescend for a commit that the server lists, and fetches recent history if it must.
+// The commits that it looked at can then be read, but perhaps not their trees.
+func (r *Repo) Descends(ctx context.Context, commit, ancestor plumbing.Hash) (bool, error) {
+	r.tips.noteAsked(commit)
+	for _, depth := range depthSteps {
+		if r.KnownToDescend(commit, ancestor) {
+			return true, nil
+		}
+		if r.ancestry.firstGap < int(depth) {
+			if err := r.deepen(ctx, commit, depth); err != nil {
+				return false, err
+			}
+		}
+	}
+	return r.KnownToDescend(commit, ancestor), nil
+}
+
+// deepen fetches a commit's history to a depth, once: where the server's own copy is shallow, a gap stays.
+func (r *Repo) deepen(ctx context.Context, commit plumbing.Hash, depth uint16) error {
+	lacking := func() []plumbing.Hash {
+		if at, _ := r.objects.locate(commit); at.deepened >= depth {
+			return nil
+		}
+		return []plumbing.Hash{commit}
+	}
+	return r.share(ctx, forHistory, lacking, func(wants []plumbing.Hash) error {
+		request := gitwire.FetchRequest{Wants: wants, Depth: int(depth), Filter: r.usable(gitwire.CommitsOnly)}
+		if r.objects.hasWhole(commit) {
+			request.Haves = wants
+		}
+		err := r.fetchFiltered(ctx, request, nil)
+		if err == nil {
+			r.objects.markDeepened(commit, depth)
+		}
+		return err
+	})
+}
+
+func (f *objectFile) markDeepened(commit plumbing.Hash, depth uint16) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	if at, found := f.index[commit]; found {
+		at.deepened = max(at.deepened, depth)
+		f.index[commit] = at
+	}
+}

@@ -1,0 +1,132 @@
+package gitstore
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+	"sync"
+
+	"github.com/go-git/go-git/v5/plumbing"
+
+	"github.com/imageautomationcontroller/image-automation-controller/internal/git/gitwire"
+)
+
+// maxSearchedTips bounds the hashes that one store's misses hold. Each miss also counts as missOverhead of them.
+const maxSearchedTips, missOverhead = 200_000, 50
+
+const maxEarlierTips = 100
+
+// missKey has the credentials, since others may see other refs.
+type missKey struct {
+	endpoint gitwire.Endpoint
+	commit   plumbing.Hash
+}
+
+// misses remembers, for a commit that was not found, the tips whose whole history was searched.
+type misses struct {
+	mu       sync.Mutex
+	searched map[missKey][]plumbing.Hash
+}
+
+func (m *misses) get(key missKey) (searched []plumbing.Hash, missed bool) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	searched, missed = m.searched[key]
+	return searched, missed
+}
+
+func (m *misses) set(key missKey, searched []plumbing.Hash) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	kept, room := map[missKey][]plumbing.Hash{key: searched}, maxSearchedTips-len(searched)
+	for other, tips := range m.searched {
+		if room -= len(tips) + missOverhead; other != key && room > 0 {
+			kept[other] = tips
+		}
+	}
+	m.searched = kept
+}
+
+// FetchCommit brings a commit that no ref need name. Where the server does not send commits by hash, it searches
+// the history of the named refs. A commit that was not found is looked for again only when one of them has moved.
+func (r *Repo) FetchCommit(ctx context.Context, commit plumbing.Hash, search []string) error {
+	name, key := commit.String(), missKey{r.session.Endpoint(), commit}
+	pinned, refs := gitwire.Refs{name: {Hash: commit, Commit: commit}}, gitwire.Refs{}
+	for _, name := range search {
+		refs[name] = r.Refs()[name]
+	}
+	// That the commit is here proves nothing: other credentials may have fetched it.
+	var found bool
+	lacking := func() []plumbing.Hash {
+		proven := r.tips.get(name).provenBy
+		found = proven != nil && *proven == key.endpoint
+		if searched, missed := r.store.misses.get(key); found || missed && len(notIn(refs, searched)) == 0 {
+			return nil
+		}
+		return []plumbing.Hash{commit}
+	}
+	setTip := func() { r.tips.set(name, tip{commit: commit, provenBy: &key.endpoint}) }
+	err := r.share(ctx, forSearch, lacking, func([]plumbing.Hash) error {
+		err := r.fetchShallow(ctx, pinned)
+		if found = err == nil; !found && WorthAnotherTry(ctx, err) {
+			found, err = r.searchHistory(ctx, key, refs)
+		}
+		if found {
+			setTip()
+		}
+		return err
+	})
+	if err != nil {
+		return err
+	}
+	if !found {
+		return fmt.Errorf("commit %s is not in '%s'", commit, r.Remote())
+	}
+	setTip()
+	maps.Copy(r.inUse, pinned)
+	return nil
+}
+
+// notIn returns the refs that point to none of the commits.
+func notIn(refs gitwire.Refs, commits []plumbing.Hash) gitwire.Refs {
+	rest, known := maps.Clone(refs), setOf(commits)
+	maps.DeleteFunc(rest, func(_ string, ref gitwire.Ref) bool { return known[ref.Commit] })
+	return rest
+}
+
+// searchHistory looks in the part of the refs' history that has not been searched, and remembers a miss.
+func (r *Repo) searchHistory(ctx context.Context, key missKey, refs gitwire.Refs) (found bool, err error) {
+	searched, _ := r.store.misses.get(key)
+	moved := notIn(refs, searched)
+	request := gitwire.FetchRequest{Wants: wantsOf(moved), Exclude: searched, Filter: r.usable(gitwire.CommitsOnly)}
+	history, hasFiles := r.objects.newAncestry(commitsOf(moved), unlimited), false
+	// A search for another commit may have brought all the history.
+	if !history.reaches(key.commit) && history.firstGap != unlimited {
+		if err := r.fetchFiltered(ctx, request, nil); err != nil {
+			return false, err
+		}
+		history, hasFiles = r.objects.newAncestry(commitsOf(moved), unlimited), len(searched) == 0 && request.Filter == ""
+	}
+	switch {
+	case history.reaches(key.commit):
+	case r.objects.damaged.Load():
+		return false, fmt.Errorf("%w: a commit could not be read", ErrCache)
+	default:
+		r.store.misses.set(key, withEarlier(commitsOf(refs), searched))
+		return false, nil
+	}
+	if hasFiles {
+		err = r.objects.checkWhole([]plumbing.Hash{key.commit})
+	} else {
+		err = r.fetch(ctx, gitwire.FetchRequest{Wants: request.Wants, Depth: history.depth[key.commit] + 1}, []plumbing.Hash{key.commit})
+	}
+	return err == nil, err
+}
+
+// withEarlier keeps some earlier tips too, since automations that search other refs for one commit share a record.
+func withEarlier(tips, earlier []plumbing.Hash) []plumbing.Hash {
+	current := setOf(tips)
+	earlier = slices.DeleteFunc(slices.Clone(earlier), func(hash plumbing.Hash) bool { return current[hash] })
+	return append(tips, earlier[:min(len(earlier), maxEarlierTips)]...)
+}
