@@ -116,12 +116,24 @@ func historySearch(b *bed) {
 	}
 }
 
+// largeFile is left out where the server can filter, and must still be read, edited by others and pushed.
 func largeFile(b *bed) {
 	const large = "apps/large.yaml"
+	version := func(name string) gitserver.Files { return gitserver.Files{large: noise(large, 1<<20) + name} }
 	b.edit("main", "1")
-	tip := plumbing.NewHash(b.remote.Commit("main", gitserver.Files{large: noise(large, 1<<20)}))
+	b.remote.Commit("main", version("1"))
+	b.fetch(mainRef)
+	if filtered := b.fetches[0] < 100<<10; filtered != b.filters {
+		b.Errorf("the first fetch has %d bytes", b.fetches[0])
+	}
+
+	tip := plumbing.NewHash(b.remote.Commit("main", version("2")))
 	repo := b.fetch(mainRef)
+	b.must(repo.FetchBlobs(b.Context(), []plumbing.Hash{plumbing.NewHash(b.remote.Git("rev-parse", "main:"+large))}))
 	b.expectFetched(repo, tip, large)
+	draft := b.draft(repo, tip, version("3"))
+	b.must(b.push(repo, mainRef, draft, nil))
+	b.expectRef(mainRef, draft.Head())
 }
 
 func lifeOfABranch(b *bed) {
