@@ -50,6 +50,8 @@ type unpacker struct {
 	scratch, small bytes.Buffer
 	instructions   *bufio.Reader
 	buffer         []byte
+	base           []byte
+	baseAt         location
 }
 
 // unpack stores a pack, thin or not, that inflates to at most limit bytes.
@@ -66,10 +68,8 @@ func (f *objectFile) unpack(ctx context.Context, r io.Reader, limit int64) error
 		objects: f, stopped: ctx.Err, limit: limit, byOffset: map[int64]plumbing.Hash{}, waiting: map[baseName][]waitingDelta{},
 		instructions: bufio.NewReader(nil), buffer: make([]byte, 32<<10),
 	}
-	for range count {
-		if err := u.next(pack); err != nil {
-			return err
-		}
+	if err := readObjects(ctx, pack, count, u.store); err != nil {
+		return err
 	}
 	if _, err := pack.Checksum(); err != nil {
 		return packError(err)
@@ -108,23 +108,10 @@ func packError(err error) error {
 	return fmt.Errorf("the pack is cut off or damaged: %w", err)
 }
 
-func (u *unpacker) next(pack *packfile.Scanner) error {
-	header, err := pack.NextObjectHeader()
-	if err != nil {
-		return packError(err)
-	}
+// store takes the pack's next object, whose content inflate writes.
+func (u *unpacker) store(header *packfile.ObjectHeader, inflate func(io.Writer) error) error {
 	if err := u.charge(header.Length); err != nil {
 		return err
-	}
-	inflate := func(w io.Writer) error {
-		n, _, err := pack.NextObject(w)
-		if err == nil && n != header.Length {
-			err = io.ErrUnexpectedEOF
-		}
-		if err != nil {
-			return packError(err)
-		}
-		return nil
 	}
 	switch header.Type {
 	case plumbing.OFSDeltaObject, plumbing.REFDeltaObject:
@@ -180,7 +167,7 @@ func (u *unpacker) resolve(base location, instructions io.Reader) (plumbing.Hash
 	}
 	source := u.objects.section(base)
 	if base.size <= maxBuffered {
-		content, err := u.objects.readAt(base)
+		content, err := u.readBase(base)
 		if err != nil {
 			return plumbing.ZeroHash, err
 		}
@@ -189,6 +176,15 @@ func (u *unpacker) resolve(base location, instructions io.Reader) (plumbing.Hash
 	return u.objects.putFrom(base.kind, delta.target, &u.scratch, func(w io.Writer) error {
 		return delta.apply(stoppableWriter{w, u.stopped}, source, u.buffer)
 	})
+}
+
+// readBase keeps the last base, since a pack has the deltas of one base close together.
+func (u *unpacker) readBase(at location) (content []byte, err error) {
+	if u.base == nil || u.baseAt != at {
+		u.baseAt = at
+		u.base, err = u.objects.readAt(at)
+	}
+	return u.base, err
 }
 
 // arrived records an object, and resolves the deltas that waited for it, and those that waited for them.

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 	"sync"
@@ -155,4 +156,14 @@ func TestGateGivesEachTenantOneFileAndBoundsAll(t *testing.T) {
 	if leave(); enters("three") == nil {
 		t.Error("a tenant that gave up cannot enter")
 	}
+}
+
+func TestWideFolderIsListedWholeAndInOrder(t *testing.T) {
+	files := gitserver.Files{}
+	for i := range 2 * 1024 {
+		files[fmt.Sprintf("apps/%04d.yaml", i)] = marked(fmt.Sprint("app", i), 0)
+	}
+	files["apps/9999.yaml"] = marked("absent", 100<<10)
+	b := newBed(t, files)
+	b.expect(b.fetch(), "one", "apps", slices.Sorted(maps.Keys(files))...)
 }

@@ -1,0 +1,95 @@
+package gitstore
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"io"
+
+	"github.com/go-git/go-git/v5/plumbing/format/packfile"
+	"golang.org/x/sync/errgroup"
+
+	"github.com/imageautomationcontroller/image-automation-controller/internal/recovery"
+)
+
+const (
+	maxBatchBytes   = 256 << 10
+	maxBatchObjects = 1024
+)
+
+// storeFunc takes one object of a pack, whose content inflate writes.
+type storeFunc func(header *packfile.ObjectHeader, inflate func(io.Writer) error) error
+
+// batch holds small objects that have been inflated, end to end.
+type batch struct {
+	headers []*packfile.ObjectHeader
+	content bytes.Buffer
+}
+
+// drain stores the objects, and empties the batch.
+func (b *batch) drain(store storeFunc) error {
+	for _, header := range b.headers {
+		err := store(header, func(w io.Writer) error {
+			_, err := w.Write(b.content.Next(int(header.Length)))
+			return err
+		})
+		if err != nil {
+			return err
+		}
+	}
+	b.headers = b.headers[:0]
+	b.content.Reset()
+	return nil
+}
+
+// readObjects hands a pack's objects to store, in order and one at a time. Inflating costs about as much as
+// storing, so one batch is inflated while a second goroutine stores the one before.
+func readObjects(ctx context.Context, pack *packfile.Scanner, count uint32, store storeFunc) (err error) {
+	var storing errgroup.Group
+	defer func() { err = cmp.Or(storing.Wait(), err) }()
+	filling, full := &batch{}, &batch{}
+	catchUp := func() error {
+		if err := storing.Wait(); err != nil {
+			return err
+		}
+		return filling.drain(store)
+	}
+	for range count {
+		header, err := pack.NextObjectHeader()
+		if err != nil {
+			return packError(err)
+		}
+		if header.Length < 0 || header.Length > maxBuffered {
+			if err := catchUp(); err != nil {
+				return err
+			}
+			if err := store(header, func(w io.Writer) error { return inflate(w, pack, header) }); err != nil {
+				return err
+			}
+			continue
+		}
+		if err := inflate(&filling.content, pack, header); err != nil {
+			return err
+		}
+		if filling.headers = append(filling.headers, header); len(filling.headers) < maxBatchObjects && filling.content.Len() < maxBatchBytes {
+			continue
+		}
+		if err := storing.Wait(); err != nil {
+			return err
+		}
+		filling, full = full, filling
+		storing.Go(func() error { return recovery.Do(ctx, func() error { return full.drain(store) }) })
+	}
+	return catchUp()
+}
+
+func inflate(w io.Writer, pack *packfile.Scanner, header *packfile.ObjectHeader) error {
+	n, _, err := pack.NextObject(w)
+	if err == nil && n != header.Length {
+		err = io.ErrUnexpectedEOF
+	}
+	if err != nil {
+		return packError(err)
+	}
+	return nil
+}
