@@ -139,7 +139,7 @@ func (c *Client) list(ctx context.Context, prefixes []string) (*service, Refs, e
 
 // isFinal reports whether an error would only be repeated by a second listing.
 func isFinal(err error) bool {
-	return errors.Is(err, ErrDenied) || errors.Is(err, ErrLimit)
+	return errors.Is(err, ErrDenied) || errors.Is(err, ErrLimit) || errors.Is(err, ErrThrottled) || errors.Is(err, ErrUnavailable)
 }
 
 func (c *Client) keepUploader(uploader *service) {
