@@ -67,8 +67,8 @@ func (b *Branch) Undecided() []types.NamespacedName {
 	return slices.SortedFunc(maps.Keys(b.undecided), compareKeys)
 }
 
-// Proposes reports whether the files at a branch's tip have a value that the base lacks, for a policy that counts.
-func Proposes(base, tip []File, counts func(types.NamespacedName) bool) bool {
+// Proposes reports whether the files at a branch's tip have a value that the base lacks, for one of the policies.
+func Proposes(base, tip []File, policies []types.NamespacedName) bool {
 	type value struct{ file, setter, text string }
 	merged := map[value]bool{}
 	for _, file := range base {
@@ -78,7 +78,7 @@ func Proposes(base, tip []File, counts func(types.NamespacedName) bool) bool {
 	}
 	for _, file := range tip {
 		for _, marker := range file.Markers {
-			if !merged[value{file.Path, marker.Setter, marker.Value}] && counts(marker.Policy) {
+			if !merged[value{file.Path, marker.Setter, marker.Value}] && slices.Contains(policies, marker.Policy) {
 				return true
 			}
 		}

@@ -132,12 +132,10 @@ func (b *batch) compare(ctx context.Context, t *task, branch *plan.Branch, base 
 // awaitsPolicy reports whether the branch has an unmerged change of a policy that cannot be read just now. Rebuilding
 // would drop that change. Other unknown policies do not count, or one tenant's broken policy would stop the rest.
 func (b *batch) awaitsPolicy(ctx context.Context, t *task, branch *plan.Branch, found stamp, base []plan.File) (bool, error) {
-	undecided, counts := branch.Undecided(), found.builtFrom
-	if len(found.policies) == 0 {
-		// The tip has no list of its policies, so look for changes of the undecided ones.
-		counts = func(policy types.NamespacedName) bool { return slices.Contains(undecided, policy) }
-	}
-	awaited := slices.DeleteFunc(slices.Clone(undecided), func(policy types.NamespacedName) bool { return !counts(policy) })
+	// A tip that was appended has no list of its policies.
+	awaited := slices.DeleteFunc(branch.Undecided(), func(policy types.NamespacedName) bool {
+		return len(found.policies) > 0 && !found.builtFrom(policy)
+	})
 	if len(awaited) == 0 {
 		return false, nil
 	}
@@ -145,7 +143,7 @@ func (b *batch) awaitsPolicy(ctx context.Context, t *task, branch *plan.Branch, 
 	if err != nil && !errors.Is(err, markerindex.ErrPath) {
 		return false, err
 	}
-	held := plan.Proposes(base, files, counts)
+	held := plan.Proposes(base, files, awaited)
 	if held {
 		t.result.Plan.NoteHeld(branch.Name, awaited)
 	}

@@ -95,7 +95,7 @@ func TestFailureAndRecoveryAreAnnounced(t *testing.T) {
 	bed.SettleReady(fleet)
 
 	app.Repo.OnStep(func(gitserver.Step) gitserver.Fault { return gitserver.Fail })
-	expectFailure(t, bed.Settle(fleet), v1alpha2.GitOperationFailedReason, "failed to list the refs of '"+app.Repo.URL+"': HTTP 503")
+	expectFailure(t, bed.Settle(fleet), v1alpha2.GitOperationFailedReason, "failed to list the refs of '"+app.Repo.URL+"': the server is unavailable (HTTP 503")
 	bed.AwaitEvent(fleet, "down for maintenance")
 
 	app.Repo.OnStep(nil)

@@ -10,22 +10,26 @@ import (
 
 func TestRebuildWaitsForAPolicyThatIsNoLongerReady(t *testing.T) {
 	t.Parallel()
-	for name, tag := range map[string]string{"with a change on the branch": "2.0.0", "with none": "1.0.0"} {
-		t.Run(name, func(t *testing.T) {
-			t.Parallel()
-			f := newRebuildingFleet(t, auto)
-			f.Release(f.a.policy, tag)
-			f.start()
-			f.withoutPush(func() {
-				wantText(t, f.unready(f.a).Message, "branch 'auto' stays as it is")
-				f.restart()
-				f.release(f.b, "3.0.0")
-				f.run()
-			})
-			f.release(f.a, tag)
-			f.wantTags(auto, tag, "3.0.0")
-		})
-	}
+	f := newRebuildingFleet(t, auto)
+	f.start()
+	f.withoutPush(func() {
+		wantText(t, f.unready(f.a).Message, "branch 'auto' stays as it is")
+		f.restart()
+		f.release(f.b, "3.0.0")
+		f.run()
+	})
+	f.release(f.a, "2.0.0")
+	f.wantTags(auto, "2.0.0", "3.0.0")
+}
+
+func TestAPolicyWithNoChangeOnTheBranchHoldsNothing(t *testing.T) {
+	t.Parallel()
+	f := newRebuildingFleet(t, auto)
+	f.Release(f.a.policy, "1.0.0")
+	f.start()
+	f.unready(f.a)
+	f.release(f.b, "3.0.0")
+	f.wantTags(auto, "1.0.0", "3.0.0")
 }
 
 func TestAPolicyThatWasNeverReadyHoldsNothing(t *testing.T) {
