@@ -28,7 +28,9 @@ func New(log logr.Logger, cluster client.Client, controller, address string) (*N
 	if err != nil {
 		return nil, err
 	}
-	n.alerts = newOutbox(func(e Event) { webhook.Eventf(e.subject, nil, e.kind, e.reason, e.action, "%s", e.message) })
+	n.alerts = newOutbox(func(e Event) {
+		webhook.AnnotatedEventf(e.subject, nil, e.subject.GetAnnotations(), e.kind, e.reason, e.action, "%s", e.message)
+	})
 	return n, nil
 }
 

@@ -2,6 +2,7 @@ package publish
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 
@@ -14,8 +15,8 @@ import (
 )
 
 // buildAppended puts a task's commits on the tips of its branches, after those of the batch's earlier tasks.
-func (b *batch) buildAppended(t *task) (changes []branchChange, err error) {
-	branches, err := b.planAppended(t)
+func (b *batch) buildAppended(ctx context.Context, t *task) (changes []branchChange, err error) {
+	branches, err := b.planAppended(ctx, t)
 	if err != nil {
 		return nil, err
 	}
@@ -40,12 +41,12 @@ func (b *batch) buildAppended(t *task) (changes []branchChange, err error) {
 }
 
 // planAppended plans each branch on its own tip. With a placeholder, the base says which branches there are.
-func (b *batch) planAppended(t *task) ([]*plan.Branch, error) {
+func (b *batch) planAppended(ctx context.Context, t *task) ([]*plan.Branch, error) {
 	start := b.base.commit
 	if !t.Spec.HasPlaceholder() {
 		start = cmp.Or(b.tip(b.spec.Target.Push.Branch), start)
 	}
-	files, err := b.files(t, start)
+	files, err := b.files(ctx, t, start)
 	if err != nil {
 		return nil, err
 	}
@@ -53,13 +54,13 @@ func (b *batch) planAppended(t *task) ([]*plan.Branch, error) {
 	if err != nil {
 		return nil, err
 	}
-	if err := b.findBehind(t, planned, start); err != nil {
+	if err := b.findBehind(ctx, t, planned, start); err != nil {
 		return nil, err
 	}
 	var branches []*plan.Branch
 	for _, branch := range planned.SortedBranches() {
 		if tip := b.tip(branch.Name); !tip.IsZero() && tip != start {
-			files, err := b.files(t, tip)
+			files, err := b.files(ctx, t, tip)
 			if errors.Is(err, markerindex.ErrPath) {
 				t.faults = append(t.faults, fmt.Errorf("branch '%s': %w", branch.Name, err))
 				t.setUnwritten(branch.Changed(), err)
@@ -78,13 +79,13 @@ func (b *batch) planAppended(t *task) ([]*plan.Branch, error) {
 }
 
 // findBehind compares with the base too, where the plan was made on a push branch.
-func (b *batch) findBehind(t *task, planned *plan.Plan, plannedOn plumbing.Hash) error {
+func (b *batch) findBehind(ctx context.Context, t *task, planned *plan.Plan, plannedOn plumbing.Hash) error {
 	branch := b.spec.Target.Push.Branch
 	if plannedOn == b.base.commit || branch == b.spec.Target.Checkout.Branch {
 		t.setBehind(planned)
 		return nil
 	}
-	files, err := b.files(t, b.base.commit)
+	files, err := b.files(ctx, t, b.base.commit)
 	if err != nil && !errors.Is(err, markerindex.ErrPath) {
 		return err
 	}

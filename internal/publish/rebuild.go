@@ -50,7 +50,7 @@ func (b *batch) buildRebuilt(ctx context.Context, t *task) (changes []branchChan
 
 // findStale plans on the base, and compares each push branch with its plan.
 func (b *batch) findStale(ctx context.Context, t *task) (stale []*staleBranch, err error) {
-	planned, files, err := b.planOnBase(t)
+	planned, files, err := b.planOnBase(ctx, t)
 	if err != nil {
 		return nil, err
 	}
@@ -70,8 +70,8 @@ func (b *batch) findStale(ctx context.Context, t *task) (stale []*staleBranch, e
 	return stale, nil
 }
 
-func (b *batch) planOnBase(t *task) (*plan.Plan, []plan.File, error) {
-	files, err := b.files(t, b.base.commit)
+func (b *batch) planOnBase(ctx context.Context, t *task) (*plan.Plan, []plan.File, error) {
+	files, err := b.files(ctx, t, b.base.commit)
 	if err != nil {
 		return nil, nil, err
 	}
@@ -116,7 +116,7 @@ func (b *batch) compare(ctx context.Context, t *task, branch *plan.Branch, base 
 		}
 		return nil, nil
 	}
-	if held, err := b.awaitsPolicy(t, branch, found, base); held || err != nil {
+	if held, err := b.awaitsPolicy(ctx, t, branch, found, base); held || err != nil {
 		t.setUnwritten(branch.Changed(), cmp.Or(err, ErrBranchWaiting))
 		return nil, err
 	}
@@ -138,21 +138,19 @@ func (b *batch) compare(ctx context.Context, t *task, branch *plan.Branch, base 
 
 // awaitsPolicy reports whether the branch has an unmerged change of a policy that cannot be read just now. Rebuilding
 // would drop that change. Other unknown policies do not count, or one tenant's broken policy would stop the rest.
-func (b *batch) awaitsPolicy(t *task, branch *plan.Branch, found stamp, base []plan.File) (bool, error) {
-	undecided, counts := branch.Undecided(), found.builtFrom
-	if len(found.policies) == 0 {
-		// The tip has no list of its policies, so look for changes of the undecided ones.
-		counts = func(policy types.NamespacedName) bool { return slices.Contains(undecided, policy) }
-	}
-	awaited := slices.DeleteFunc(slices.Clone(undecided), func(policy types.NamespacedName) bool { return !counts(policy) })
+func (b *batch) awaitsPolicy(ctx context.Context, t *task, branch *plan.Branch, found stamp, base []plan.File) (bool, error) {
+	// A tip that was appended has no list of its policies.
+	awaited := slices.DeleteFunc(branch.Undecided(), func(policy types.NamespacedName) bool {
+		return len(found.policies) > 0 && !found.builtFrom(policy)
+	})
 	if len(awaited) == 0 {
 		return false, nil
 	}
-	files, err := b.files(t, b.listed(branch.Name))
+	files, err := b.files(ctx, t, b.listed(branch.Name))
 	if err != nil && !errors.Is(err, markerindex.ErrPath) {
 		return false, err
 	}
-	held := plan.Proposes(base, files, counts)
+	held := plan.Proposes(base, files, awaited)
 	if held {
 		t.result.Plan.NoteHeld(branch.Name, awaited)
 	}

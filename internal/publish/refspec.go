@@ -130,7 +130,7 @@ func (b *batch) refspecUpdate(ctx context.Context, mapping plan.Mapping, commit 
 
 // buildForRefspec makes the task's commits on the base, and sends them to the refspec and to no branch.
 func (b *batch) buildForRefspec(ctx context.Context, t *task) error {
-	planned, _, err := b.planOnBase(t)
+	planned, _, err := b.planOnBase(ctx, t)
 	if err != nil {
 		return err
 	}
