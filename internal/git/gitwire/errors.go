@@ -62,24 +62,24 @@ func (e Endpoint) Printable(text string) string {
 	return strings.ToValidUTF8(text, "")
 }
 
-// maxWords is well above maxErrorLength, so that a credential is whole when it is redacted.
-const maxWords = 16 << 10
+// maxServerText is well above maxErrorLength, so that a credential is whole when it is redacted.
+const maxServerText = 16 << 10
 
-// words keeps the start of what a server says beside the protocol.
-type words struct {
+// serverText keeps the start of what a server says beside the protocol.
+type serverText struct {
 	mu   sync.Mutex
 	text []byte
 }
 
-func (w *words) Write(p []byte) (int, error) {
+func (w *serverText) Write(p []byte) (int, error) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	w.text = append(w.text, p[:min(len(p), maxWords-len(w.text))]...)
+	w.text = append(w.text, p[:min(len(p), maxServerText-len(w.text))]...)
 	return len(p), nil
 }
 
 // add appends the server's words, if any, to an error.
-func (w *words) add(err error) error {
+func (w *serverText) add(err error) error {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	said := strings.TrimSpace(string(w.text))

@@ -159,7 +159,7 @@ func readPack(r io.Reader, read func(io.Reader) error) error {
 			continue
 		}
 		if channel := sideband.Channel(next[lengthSize]); channel >= sideband.PackData && channel <= sideband.ErrorMessage {
-			return demultiplex(reply, &words{}, read)
+			return demultiplex(reply, &serverText{}, read)
 		}
 		if !lines.Scan() {
 			return fmt.Errorf("the reply has no pack: %w", cmp.Or(lines.Err(), io.ErrUnexpectedEOF))
@@ -167,7 +167,7 @@ func readPack(r io.Reader, read func(io.Reader) error) error {
 	}
 }
 
-func demultiplex(r io.Reader, said *words, read func(io.Reader) error) error {
+func demultiplex(r io.Reader, said *serverText, read func(io.Reader) error) error {
 	data := sideband.NewDemuxer(sideband.Sideband64k, r)
 	data.Progress = said
 	return said.add(read(data))

@@ -63,8 +63,8 @@ type httpTransport struct {
 	authorization string
 	// route is what else sets these requests apart from other tenants': the proxy, a certificate, a token in the query.
 	route []string
-	// lack says what the credentials are missing, if anything. Some servers do without, so it only explains a refusal.
-	lack string
+	// credentialHint says what the credentials are missing, if anything. Some servers do without, so it only explains a refusal.
+	credentialHint string
 }
 
 func newHTTPTransport(endpoint Endpoint, origin *url.URL) (*httpTransport, error) {
@@ -81,9 +81,9 @@ func newHTTPTransport(endpoint Endpoint, origin *url.URL) (*httpTransport, error
 		t.authorization = "Bearer " + endpoint.BearerToken
 	}
 	if t.authorization == "" {
-		t.lack = "none were sent: the source's Secret needs 'username' and 'password', or 'bearerToken'"
+		t.credentialHint = "none were sent: the source's Secret needs 'username' and 'password', or 'bearerToken'"
 	} else if endpoint.Username != "" && endpoint.Password == "" {
-		t.lack = "the source's Secret has no 'password'"
+		t.credentialHint = "the source's Secret has no 'password'"
 	}
 	return t, nil
 }
@@ -170,8 +170,8 @@ func (t *httpTransport) do(request *http.Request, contentType string, read func(
 	if wait := requestedWait(response); wait > 0 {
 		return nil, describe(response, throttles.hold(t.callerOf(response.Request), wait))
 	}
-	if (response.StatusCode == http.StatusUnauthorized || response.StatusCode == signInPage) && t.lack != "" {
-		return nil, fmt.Errorf("%w; %s", statusError(response), t.lack)
+	if (response.StatusCode == http.StatusUnauthorized || response.StatusCode == signInPage) && t.credentialHint != "" {
+		return nil, fmt.Errorf("%w; %s", statusError(response), t.credentialHint)
 	}
 	if response.StatusCode != http.StatusOK {
 		return nil, statusError(response)
@@ -183,7 +183,7 @@ func (t *httpTransport) do(request *http.Request, contentType string, read func(
 		return nil, err
 	}
 	// Reaching the end lets the connection be used again.
-	_, _ = io.CopyN(io.Discard, response.Body, maxWords)
+	_, _ = io.CopyN(io.Discard, response.Body, maxServerText)
 	return response.Request.URL, nil
 }
 
@@ -212,9 +212,9 @@ func describe(response *http.Response, meaning error) error {
 	if meaning != nil {
 		err = fmt.Errorf("%w (%w)", meaning, err)
 	}
-	var said words
+	var said serverText
 	if mediaType(response) == "text/plain" {
-		_, _ = io.CopyN(&said, response.Body, maxWords)
+		_, _ = io.CopyN(&said, response.Body, maxServerText)
 	}
 	return said.add(err)
 }

@@ -65,7 +65,7 @@ func readReport(r io.Reader, offered capabilities, commands []Command) error {
 		return checkReport(report, commands)
 	}
 	if offered.has(capability.Sideband64k) {
-		return demultiplex(r, &words{}, read)
+		return demultiplex(r, &serverText{}, read)
 	}
 	return read(r)
 }

@@ -12,8 +12,8 @@ import (
 	"golang.org/x/crypto/ssh"
 )
 
-// lastWords is how long a failed command gets to finish what it writes to standard error.
-const lastWords = time.Second
+// stderrGrace is how long a failed command gets to finish what it writes to standard error.
+const stderrGrace = time.Second
 
 type sshTransport struct {
 	*sshPool
@@ -74,7 +74,7 @@ type sshConversation struct {
 	session    *ssh.Session
 	stdin      io.WriteCloser
 	stdout     io.Reader
-	stderr     words
+	stderr     serverText
 	inputEnded bool
 	failed     bool
 }
@@ -125,7 +125,7 @@ func (c *sshConversation) exchange(ctx context.Context, request payload, read fu
 // fail drops the connection, and adds the server's words to err.
 func (c *sshConversation) fail(err error) error {
 	c.failed = true
-	impatience := time.AfterFunc(lastWords, func() { _ = c.connection.Close() })
+	impatience := time.AfterFunc(stderrGrace, func() { _ = c.connection.Close() })
 	defer impatience.Stop()
 	_ = c.session.Wait()
 	_ = c.connection.Close()
@@ -137,7 +137,7 @@ func (c *sshConversation) close() {
 		return
 	}
 	// Even these writes can block on a server that has stopped reading.
-	impatience := time.AfterFunc(lastWords, func() { _ = c.connection.Close() })
+	impatience := time.AfterFunc(stderrGrace, func() { _ = c.connection.Close() })
 	defer impatience.Stop()
 	if !c.inputEnded {
 		// A flush says that nothing is wanted, so the server logs no broken session.
