@@ -24,8 +24,9 @@ func (a *app) explain() *cobra.Command {
 	command := &cobra.Command{
 		Use:   "explain NAMESPACE/POLICY",
 		Short: "Tell why a policy's image is or is not written",
-		Long: `For each automation that you may see, check the selector, consent, reader account, readiness and markers
-of an ImagePolicy, and name the first thing that blocks it. Only your own rights are used.`,
+		Long: `For each automation that you may see, check the selector, consent, reader account, readiness, markers and state
+of an ImagePolicy, and name the first thing that blocks it. Only your own rights are used. For an automation
+that you may not read, the answer comes from the grants beside the policy.`,
 		Example: `  # Why has the new image of team-one's web not been committed?
   flux-imageauto explain team-one/web
 
@@ -83,8 +84,9 @@ func (c *explainCommand) print(report explain.Report) {
 	out := c.out
 	fmt.Fprintln(out, out.paint(bold, "ImagePolicy "+report.Policy))
 	out.checklist(report.Checks, len(report.Automations) == 0)
-	if len(report.Automations) == 0 {
-		fmt.Fprintln(out, "\nThere is no ImageUpdateAutomation that you may see.")
+	if len(report.Automations) == 0 && !report.NotFound {
+		fmt.Fprintln(out, "\nThere is no ImageUpdateAutomation that you may see, and none reports on a grant.")
+		fmt.Fprintln(out, "One reports once a grant shares the policy, it selects the namespace, and a marker names the policy.")
 	}
 	// If any automation is related to the policy, each unrelated one gets only a line.
 	brief := slices.ContainsFunc(report.Automations, func(a explain.Automation) bool { return !a.Unrelated() })
@@ -118,6 +120,9 @@ func (c *explainCommand) printAutomation(automation explain.Automation) {
 	case automation.Blocker != nil:
 		fmt.Fprintf(out, "  %s\n", out.paint(red, "Blocked by: "+automation.Blocker.Name))
 		out.fix("  ", *automation.Blocker)
+	case automation.Waiting() != nil:
+		fmt.Fprintf(out, "  %s\n", out.paint(yellow, "It is not on the checkout branch yet."))
+		out.fix("  ", *automation.Waiting())
 	case checklist.First(automation.Checks, checklist.Unknown) != nil:
 		fmt.Fprintln(out, "  Nothing that could be checked blocks it.")
 	default:

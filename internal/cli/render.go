@@ -1,8 +1,10 @@
 package cli
 
 import (
+	"cmp"
 	"fmt"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/imageautomationcontroller/image-automation-controller/internal/cli/checklist"
 	"github.com/imageautomationcontroller/image-automation-controller/internal/cli/dryrun"
@@ -24,6 +26,30 @@ func (p *printer) problems(problems []dryrun.Problem) {
 func (p *printer) notes(notes []string) {
 	for _, note := range notes {
 		fmt.Fprintln(p, p.paint(yellow, "note:"), printable(note))
+	}
+}
+
+type cell struct {
+	text   string
+	colour colour
+}
+
+// table lines up its columns, and prints a dash in an empty cell so that each row has them all.
+func (p *printer) table(rows [][]cell) {
+	shown := func(c cell) string { return cmp.Or(strings.ReplaceAll(printable(c.text), "\t", `\t`), "-") }
+	widths := make([]int, len(rows[0]))
+	for _, row := range rows {
+		for i, c := range row {
+			widths[i] = max(widths[i], utf8.RuneCountInString(shown(c)))
+		}
+	}
+	for _, row := range rows {
+		padding := 0
+		for i, c := range row {
+			fmt.Fprint(p, strings.Repeat(" ", padding), p.paint(c.colour, shown(c)))
+			padding = widths[i] - utf8.RuneCountInString(shown(c)) + 2
+		}
+		fmt.Fprintln(p)
 	}
 }
 

@@ -73,6 +73,9 @@ The exit code is 0 for clean, 1 for findings and 2 for an error.`,
   # Show the commits that an automation would make
   flux-imageauto preview --automation flux-system/fleet
 
+  # See how far each of a team's images has come
+  flux-imageauto status -n team-one
+
   # Find out why a policy's image is not written
   flux-imageauto explain team-one/web`,
 		SilenceErrors: true,
@@ -81,7 +84,7 @@ The exit code is 0 for clean, 1 for findings and 2 for an error.`,
 	root.SetOut(a.out)
 	root.SetErr(a.err)
 	a.bindKubeFlags(root)
-	root.AddCommand(a.lint(), a.preview(), a.explain(), a.grant(), a.check())
+	root.AddCommand(a.lint(), a.preview(), a.status(), a.explain(), a.grant(), a.check())
 	refuseUnknownTopics(root)
 	return root
 }

@@ -49,6 +49,11 @@ func (r *Rules) isNamedBy(from v1alpha2.GrantFrom, home *corev1.Namespace) bool 
 	return home != nil && home.Name == r.automation.Namespace && matches(from.NamespaceSelector, home)
 }
 
+// NamesPolicy reports whether an entry of a grant's spec.to names the policy. That alone is no consent.
+func NamesPolicy(grant *v1alpha2.ImageAutomationGrant, policy *reflectorv1.ImagePolicy) bool {
+	return slices.ContainsFunc(grant.Spec.To, func(to v1alpha2.GrantTo) bool { return names(to, reflectorv1.ImagePolicyKind, policy) })
+}
+
 func names(to v1alpha2.GrantTo, kind string, object metav1.Object) bool {
 	return to.Kind == kind && (to.Name == "" || to.Name == object.GetName()) && (to.Selector == nil || matches(to.Selector, object))
 }

@@ -12,7 +12,7 @@ import (
 	"github.com/imageautomationcontroller/image-automation-controller/internal/testbed"
 )
 
-var commands = []string{"lint", "preview", "explain", "grant", "check"}
+var commands = []string{"lint", "preview", "status", "explain", "grant", "check"}
 
 func TestAMistakeInTheCommandLineIsAnError(t *testing.T) {
 	t.Parallel()
@@ -44,6 +44,8 @@ func TestAMistakeInTheCommandLineIsAnError(t *testing.T) {
 		"explain a/b --context gone":            "gone",
 		"explain a/b --request-timeout=quickly": "--request-timeout",
 		"grant":                                 "[from from-selector] is required",
+		"status web":                            "unknown command",
+		"status --namespace=":                   "--namespace is empty",
 		"check now":                             "unknown command",
 	} {
 		equal(t, line, s.run(failed, strings.Fields(line)...).complains("error: ", want).stdout, "")
@@ -130,7 +132,7 @@ func TestAClusterThatDoesNotAnswerIsAnError(t *testing.T) {
 			}
 		}), "etcd is down"},
 	} {
-		for _, line := range []string{"explain a/b", "check", "preview --automation=a/b", "grant --from=a --apply"} {
+		for _, line := range []string{"explain a/b", "status", "check", "preview --automation=a/b", "grant --from=a --apply"} {
 			t.Run(name+"/"+line, func(t *testing.T) {
 				t.Parallel()
 				s := inFolder(t, files{"config": kubeconfigFor(c.server)})

@@ -23,9 +23,9 @@ const (
 type explanation struct {
 	Checks      []item
 	Automations []struct {
-		Name    string
-		Checks  []item
-		Blocker item
+		Name, State string
+		Checks      []item
+		Blocker     item
 	}
 	Unseen []string
 }
@@ -41,8 +41,13 @@ type fleet struct {
 }
 
 func newFleet(t *testing.T, bed *testbed.Bed, stem string) *fleet {
-	f := &fleet{Bed: cluster().NewBed(t)}
-	f.ID = bed.ID
+	own := cluster().NewBed(t)
+	own.ID = bed.ID
+	return newFleetIn(own, stem)
+}
+
+func newFleetIn(bed *testbed.Bed, stem string) *fleet {
+	f := &fleet{Bed: bed}
 	f.platform, f.team = f.Namespace(stem+"-platform"), f.Namespace(stem+"-team")
 	f.repo = f.Repo(gitserver.Files{"web.yaml": testbed.Deployment("web", f.team+":web")})
 	f.Source(f.platform, f.repo)
@@ -143,7 +148,7 @@ func TestExplainListsEveryAutomationButOthersBriefly(t *testing.T) {
 	s := as(t, f.Identity)
 	f.explain(s, clean).prints("ImageUpdateAutomation "+f.platform+"/fleet\n", "Nothing blocks it.", "\n  "+other.Namespace+"/fleet: the automation uses only")
 	equal(t, "checks", statuses(decode[explanation](f.explain(s, clean, f.only(), "-ojson")).Automations[0].Checks),
-		files{"selector": "pass", "consent": "pass", "reader account": "pass", "readiness": "pass", "markers": "pass"})
+		files{"selector": "pass", "consent": "pass", "reader account": "pass", "readiness": "pass", "markers": "pass", "state": "pass"})
 	s.run(clean, "explain", "web", "-n", f.team, f.only())
 	s.run(clean, "explain", f.team+":web", f.only())
 
@@ -170,7 +175,7 @@ func TestExplainUsesOnlyTheCallersRightsAndSaysWhatItCouldNotSee(t *testing.T) {
 	f.Allow(user, f.platform, testbed.Rule(automations, "list"))
 	report := decode[explanation](f.explain(s, clean, "-ojson"))
 	equal(t, "checks", statuses(report.Automations[0].Checks),
-		files{"selector": "unknown", "consent": "pass", "reader account": "unknown", "readiness": "unknown", "markers": "unknown"})
+		files{"selector": "unknown", "consent": "pass", "reader account": "unknown", "readiness": "unknown", "markers": "unknown", "state": "unknown"})
 	equal(t, "unseen", report.Unseen, []string{
 		"you are forbidden to list " + automations + " in all namespaces, so there may be other automations",
 		"you are forbidden to create subjectaccessreviews.authorization.k8s.io",
@@ -180,8 +185,8 @@ func TestExplainUsesOnlyTheCallersRightsAndSaysWhatItCouldNotSee(t *testing.T) {
 	f.explain(as(t, f.Identity), findings, "--as=nobody").prints("you are forbidden")
 }
 
+// It is not parallel, since another test's controller would rewrite the grant's status.
 func TestClusterTextCannotSteerATerminal(t *testing.T) {
-	t.Parallel()
 	f := newFleet(t, cluster().NewBed(t), "escape")
 	f.PatchStatus(f.automation, func() {
 		f.automation.Status.Problems = []v1alpha2.Problem{{File: "\x1b[2J\u009b\u202e.yaml", Marker: f.team + ":web", Reason: "X", Message: "\a\r"}}
@@ -189,4 +194,10 @@ func TestClusterTextCannotSteerATerminal(t *testing.T) {
 	s := as(t, f.Identity)
 	f.explain(s, findings, f.only()).prints(`\x1b[2J\u009b\u202e.yaml`).omits("\x1b", "\u009b", "\u202e", "\a", "\r")
 	f.explain(s, findings, f.only(), "-ojson").omits("\x1b", "\u009b", "\u202e")
+
+	f.PatchStatus(f.grant, func() {
+		f.grant.Status.Policies = []v1alpha2.PolicyStatus{{Name: "a\tb\nc", Automation: "\x1b[2J", State: "\a", URL: "\u202e%s"}}
+	})
+	s.run(findings, "status", "-n", f.team).prints(`a\tb\nc`, `\u202e%s`, `\x1b[2J\u009b\u202e.yaml`).omits("\x1b", "\u009b", "\u202e", "\a", "\t")
+	s.run(findings, "status", "-n", f.team, "-ojson").omits("\x1b", "\u009b", "\u202e")
 }

@@ -21,6 +21,7 @@ const (
 	accountCheck   = "reader account"
 	readinessCheck = "readiness"
 	markersCheck   = "markers"
+	stateCheck     = "state"
 )
 
 // inquiry is about one automation and one policy. The rules give one answer for many causes, so that

@@ -12,6 +12,7 @@ import (
 	"github.com/imageautomationcontroller/image-automation-controller/api/v1alpha2"
 	"github.com/imageautomationcontroller/image-automation-controller/internal/cli/checklist"
 	"github.com/imageautomationcontroller/image-automation-controller/internal/cli/live"
+	"github.com/imageautomationcontroller/image-automation-controller/internal/cli/status"
 	"github.com/imageautomationcontroller/image-automation-controller/internal/cluster/inputs"
 )
 
@@ -28,6 +29,8 @@ type Question struct {
 // Report is the answer.
 type Report struct {
 	Policy string `json:"policy"`
+	// NotFound is set if the policy does not exist. Only automations with a marker for it are then listed.
+	NotFound bool `json:"-"`
 	// Checks are about the policy and its namespace, whatever the automation.
 	Checks      []checklist.Item `json:"checks"`
 	Automations []Automation     `json:"automations"`
@@ -43,11 +46,21 @@ type Automation struct {
 	Blocker *checklist.Item `json:"blocker,omitempty"`
 	// HasProblems is set if the automation's status has a problem with a marker for the policy.
 	HasProblems bool `json:"hasProblems"`
+	// State is what the automation reports for the policy, if anything.
+	State v1alpha2.PolicyState `json:"state,omitempty"`
 }
 
 // Unrelated reports whether the automation neither asks for the policy nor has a marker for it.
 func (a Automation) Unrelated() bool {
 	return a.Blocker != nil && a.Blocker.Name == SelectorCheck && !a.HasProblems
+}
+
+// Waiting returns the check that says what the image waits for, or nil.
+func (a Automation) Waiting() *checklist.Item {
+	if i := slices.IndexFunc(a.Checks, func(item checklist.Item) bool { return item.Name == stateCheck && item.Status == checklist.Warning }); i >= 0 {
+		return &a.Checks[i]
+	}
+	return nil
 }
 
 // Clean reports whether some automation has no blocker, and none is kept from writing a marker that it has.
@@ -64,14 +77,11 @@ func Explain(cluster *live.Cluster, question Question) (Report, error) {
 	}
 	report := Report{
 		Policy:      question.Policy.String(),
+		NotFound:    missing(cluster, question.Policy),
 		Checks:      []checklist.Item{policyState(cluster, question.Policy).Named("policy"), sharing(cluster, question.Policy).Named("grants")},
-		Automations: make([]Automation, 0, len(automations)),
+		Automations: examineAll(cluster, question, automations),
 		Unseen:      []string{},
 	}
-	for _, automation := range automations {
-		report.Automations = append(report.Automations, examine(cluster, question, automation))
-	}
-	slices.SortFunc(report.Automations, func(a, b Automation) int { return strings.Compare(a.Name, b.Name) })
 	if hidden.Exists() {
 		report.Unseen = append(report.Unseen, checklist.Describe(hidden)+" in all namespaces, so there may be other automations")
 	}
@@ -81,51 +91,44 @@ func Explain(cluster *live.Cluster, question Question) (Report, error) {
 	return report, cluster.Err()
 }
 
-func examine(cluster inputs.Cluster, question Question, automation *v1alpha2.ImageUpdateAutomation) Automation {
+// examineAll takes the automations that the caller could read, and adds those that only grants tell of.
+func examineAll(cluster inputs.Cluster, question Question, automations []*v1alpha2.ImageUpdateAutomation) []Automation {
+	grants, _ := cluster.Grants(question.Policy.Namespace)
+	records := status.Records(grants, automations)
+	results := []Automation{}
+	for _, automation := range automations {
+		results = append(results, examine(cluster, question, automation, records))
+	}
+	for _, name := range reporters(cluster, question) {
+		if !slices.ContainsFunc(results, func(a Automation) bool { return a.Name == name }) {
+			results = append(results, reported{cluster, question, name, records}.examine())
+		}
+	}
+	if question.Automation.Name == "" && missing(cluster, question.Policy) {
+		results = slices.DeleteFunc(results, func(a Automation) bool { return !a.HasProblems })
+	}
+	slices.SortFunc(results, func(a, b Automation) int { return strings.Compare(a.Name, b.Name) })
+	return results
+}
+
+func examine(cluster inputs.Cluster, question Question, automation *v1alpha2.ImageUpdateAutomation, records []status.Record) Automation {
 	result := Automation{Name: client.ObjectKeyFromObject(automation).String()}
 	if reader, err := inputs.NewReader(automation, cluster, question.Config); err != nil {
 		result.Checks = []checklist.Item{checklist.Fail.Item("%s", err).WithFix("correct the selector").Named(SelectorCheck)}
 	} else {
 		q := inquiry{reader, cluster, question.Config, question.Policy}
-		access := Access(reader, cluster, question.Config, question.Policy)
-		result.Checks = slices.Concat(access, []checklist.Item{q.readiness().Named(readinessCheck), q.markers(access).Named(markersCheck)})
-		result.HasProblems = len(q.problems()) > 0
+		access, record := Access(reader, cluster, question.Config, question.Policy), recordOf(records, question.Policy, result.Name)
+		if missing(cluster, question.Policy) {
+			// Advice to open up selectors or rights would be for a name that is likely mistyped.
+			for i, item := range access {
+				access[i] = checklist.Unknown.Item("there is no policy to check").Named(item.Name)
+			}
+		}
+		result.Checks = slices.Concat(access, []checklist.Item{
+			q.readiness(record).Named(readinessCheck), q.markers(access, record).Named(markersCheck), progress(cluster, record).Named(stateCheck),
+		})
+		result.HasProblems, result.State = len(q.problems()) > 0 || record.File != "", record.State
 	}
 	result.Blocker = checklist.First(result.Checks, checklist.Fail)
 	return result
-}
-
-// sharing is all that a team learns if it may see no automation.
-func sharing(cluster inputs.Cluster, policy types.NamespacedName) checklist.Item {
-	grants, outage := cluster.Grants(policy.Namespace)
-	switch {
-	case outage.Exists():
-		return checklist.Unseen(outage)
-	case len(grants) == 0:
-		return checklist.Warning.Item("namespace %s has none; an automation of another namespace needs one, unless the policy is global", policy.Namespace).
-			WithFix(grantCommand, policy.Namespace, "NAMESPACE/AUTOMATION", policy.Name)
-	}
-	var described []string
-	for _, grant := range grants {
-		described = append(described, grant.Name+" ("+use(grant)+")")
-	}
-	return checklist.Pass.Item("%s", strings.Join(described, ", "))
-}
-
-func use(grant *v1alpha2.ImageAutomationGrant) string {
-	consumers := grant.Status.Consumers
-	switch {
-	case grant.Spec.Suspend:
-		return "suspended"
-	case len(consumers) == 0:
-		return "not in use"
-	}
-	var names []string
-	for _, consumer := range consumers[:min(len(consumers), maxListed)] {
-		names = append(names, consumer.Namespace+"/"+consumer.Name)
-	}
-	if len(consumers) > maxListed {
-		names = append(names, "others")
-	}
-	return "used by " + strings.Join(names, ", ")
 }

@@ -2,6 +2,7 @@ package explain
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/fluxcd/pkg/apis/meta"
@@ -11,13 +12,31 @@ import (
 
 	"github.com/imageautomationcontroller/image-automation-controller/api/v1alpha2"
 	"github.com/imageautomationcontroller/image-automation-controller/internal/cli/checklist"
+	"github.com/imageautomationcontroller/image-automation-controller/internal/cli/status"
 	"github.com/imageautomationcontroller/image-automation-controller/internal/cluster/inputs"
 	"github.com/imageautomationcontroller/image-automation-controller/internal/statuslist"
 	"github.com/imageautomationcontroller/image-automation-controller/pkg/policyselect"
 )
 
-// maxListed bounds the grants or places that one message names.
-const maxListed = 5
+const (
+	// maxListed bounds the grants or places that one message names.
+	maxListed    = 5
+	markersFound = "the last run found markers for the policy"
+	markerAdvice = `put # {"$imagepolicy": "%s:%s"} after the image, on the same line`
+)
+
+func listed(texts []string) string {
+	if more := len(texts) - maxListed; more > 0 {
+		return fmt.Sprintf("%s, %d more", strings.Join(texts[:maxListed], ", "), more)
+	}
+	return strings.Join(texts, ", ")
+}
+
+// missing is false for a policy that the caller may not read.
+func missing(cluster inputs.Cluster, key types.NamespacedName) bool {
+	policy := inputs.AtHome(cluster, key)
+	return policy.Object == nil && !policy.Outage.Exists()
+}
 
 // policyState checks what is the same for every automation.
 func policyState(cluster inputs.Cluster, key types.NamespacedName) checklist.Item {
@@ -28,7 +47,8 @@ func policyState(cluster inputs.Cluster, key types.NamespacedName) checklist.Ite
 	case policy.Outage.Exists():
 		return checklist.Unseen(policy.Outage)
 	case policy.Object == nil:
-		return checklist.Fail.Item("ImagePolicy %s does not exist, or is being deleted", key).WithFix("kubectl get imagepolicies -n %s", key.Namespace)
+		return checklist.Fail.Item("ImagePolicy %s was not found in namespace %s: it does not exist, or is being deleted", key.Name, key.Namespace).
+			WithFix("kubectl get imagepolicies -n %s", key.Namespace)
 	case policy.Reason == v1alpha2.PolicySuspendedReason:
 		return checklist.Fail.Item("%s: %s", policy.Reason, policy.Message).WithFix("flux resume image policy %s -n %s", key.Name, key.Namespace)
 	}
@@ -40,15 +60,17 @@ func policyState(cluster inputs.Cluster, key types.NamespacedName) checklist.Ite
 }
 
 // readiness checks the policy, and then the automation.
-func (q inquiry) readiness() checklist.Item {
+func (q inquiry) readiness(record status.Record) checklist.Item {
 	policy, automation := policyState(q.cluster, q.key), q.Automation
 	switch ready := q.condition(meta.ReadyCondition); {
 	case policy.Status == checklist.Fail:
 		return policy
 	case automation.Spec.Suspend:
 		return checklist.Fail.Item("the automation is suspended").WithFix("flux resume image update %s -n %s", automation.Name, automation.Namespace)
+	case ready != nil && ready.Status == metav1.ConditionFalse && q.failsElsewhere(ready, record):
+		return checklist.Warning.Item("the automation is not ready (%s), but that failure is not about this policy", ready.Reason)
 	case ready != nil && ready.Status == metav1.ConditionFalse:
-		cause, rest, _ := strings.Cut(ready.Message, "\n")
+		cause, rest, _ := strings.Cut(partAbout(record.Branch, ready.Message), "\n")
 		item := checklist.Fail.Item("the automation is not ready: %s: %s", ready.Reason, cause)
 		if rest != "" {
 			return item.WithFix("%s", strings.TrimSpace(rest))
@@ -62,6 +84,29 @@ func (q inquiry) readiness() checklist.Item {
 		return checklist.Unknown.Item("%s, but no controller has finished a run of the automation's current spec", policy.Message)
 	}
 	return policy
+}
+
+// failsElsewhere reports whether the failure on Ready is that of another policy's branch.
+func (q inquiry) failsElsewhere(ready *metav1.Condition, record status.Record) bool {
+	if record.State == v1alpha2.PolicyBlocked && record.Reason == ready.Reason {
+		return false
+	}
+	if ready.Reason == v1alpha2.BranchModifiedReason || ready.Reason == v1alpha2.PullRequestFailedReason {
+		return true
+	}
+	// Other reasons can also end a run before it reaches this policy.
+	return record.State != "" && !outdated(q.cluster, record) && slices.ContainsFunc(q.Automation.Status.PendingPolicies,
+		func(other v1alpha2.PolicyStatus) bool { return other.Reason == ready.Reason && other.Branch != "" })
+}
+
+// partAbout picks a branch's line from a message that has one for each branch that failed.
+func partAbout(branch, message string) string {
+	for line := range strings.SplitSeq(message, "\n") {
+		if strings.Contains(line, "'"+branch+"'") {
+			return line
+		}
+	}
+	return message
 }
 
 // source finds what the status will say, or would if a controller ran.
@@ -99,7 +144,7 @@ func (q inquiry) problems() (found []v1alpha2.Problem) {
 
 // markers goes by the status, since only the controller can read the repository.
 // Flux's controller sets no MarkersResolved, and observes policies that have no marker.
-func (q inquiry) markers(access []checklist.Item) checklist.Item {
+func (q inquiry) markers(access []checklist.Item, record status.Record) checklist.Item {
 	status, resolved := q.Automation.Status, q.condition(v1alpha2.MarkersResolvedCondition)
 	if problems := q.problems(); len(problems) > 0 {
 		return q.unwritten(problems, access)
@@ -109,7 +154,13 @@ func (q inquiry) markers(access []checklist.Item) checklist.Item {
 		if image.Usable() && seen != (v1alpha2.ImageRef{Name: image.Image.Name(), Tag: image.Image.Tag(), Digest: image.Image.Digest()}) {
 			return checklist.Warning.Item("the last run saw %s:%s, and none has ended since the policy changed", seen.Name, seen.Tag)
 		}
-		return checklist.Pass.Item("the last run left them at %s:%s%s", seen.Name, seen.Tag, q.destination())
+		switch record.State {
+		case v1alpha2.PolicyCurrent:
+			return checklist.Pass.Item("the last run left them at %s:%s", seen.Name, seen.Tag)
+		case v1alpha2.PolicyProposed:
+			return checklist.Pass.Item("the last run left them at %s:%s on branch %s", seen.Name, seen.Tag, record.Branch)
+		}
+		return checklist.Pass.Item("%s", markersFound)
 	}
 	root, _ := policyselect.UpdatePath(q.Automation)
 	switch {
@@ -124,18 +175,15 @@ func (q inquiry) markers(access []checklist.Item) checklist.Item {
 	if len(status.Problems) > 0 {
 		item.Message += fmt.Sprintf(", but it has other problems, the first %s at %s", status.Problems[0].Reason, place(status.Problems[0]))
 	}
-	return item.WithFix(`put # {"$imagepolicy": "%s:%s"} after the image, on the same line`, q.key.Namespace, q.key.Name)
+	return item.WithFix(markerAdvice, q.key.Namespace, q.key.Name)
 }
 
 func (q inquiry) unwritten(problems []v1alpha2.Problem, access []checklist.Item) checklist.Item {
 	var places []string
-	for _, problem := range problems[:min(len(problems), maxListed)] {
+	for _, problem := range problems {
 		places = append(places, place(problem)+" ("+problem.Reason+")")
 	}
-	if more := len(problems) - len(places); more > 0 {
-		places = append(places, fmt.Sprintf("%d more", more))
-	}
-	item := checklist.Fail.Item("the last run did not write %s", strings.Join(places, ", "))
+	item := checklist.Fail.Item("the last run did not write %s", listed(places))
 	if problems[0].Reason == v1alpha2.PolicyUnavailableReason && checklist.First(access, checklist.Fail, checklist.Unknown) == nil {
 		return item.WithFix("wait for the next run; if this stays, pass the controller's own --consent and --default-reader-account to this command")
 	}
@@ -144,12 +192,4 @@ func (q inquiry) unwritten(problems []v1alpha2.Problem, access []checklist.Item)
 
 func place(problem v1alpha2.Problem) string {
 	return fmt.Sprintf("%s:%d", problem.File, problem.Line)
-}
-
-// destination points to a push branch, where a change may wait for a merge.
-func (q inquiry) destination() string {
-	if git := q.Automation.Spec.Git; git != nil && git.Push != nil && git.Push.Branch != "" {
-		return " on branch " + git.Push.Branch
-	}
-	return ""
 }
