@@ -7,7 +7,7 @@ metadata:
 spec:
   groups:
   - name: image-automation
-    # Prometheus renames an automation's namespace to exported_namespace, unless the scrape has honorLabels.
+    # Prometheus renames the label namespace to exported_namespace, unless the scrape has honorLabels.
     rules:
     - alert: ImageAutomationControllerAbsent
       expr: absent(image_automation_store_bytes)
@@ -29,6 +29,22 @@ spec:
         summary: >-
           Automation {{ or $labels.exported_namespace $labels.namespace }}/{{ $labels.name }} cannot write
           {{ $value }} markers ({{ $labels.reason }}). See its status.problems.
+    - alert: ImageAutomationPolicyBlocked
+      expr: max by (namespace, exported_namespace) (image_automation_policies{state="Blocked"}) > 0
+      for: 1h
+      labels: {severity: warning}
+      annotations:
+        summary: >-
+          Namespace {{ or $labels.exported_namespace $labels.namespace }} has a policy whose image cannot be written.
+          Run flux-imageauto status -A --pending.
+    - alert: ImageAutomationPolicyWaiting
+      expr: max by (namespace, exported_namespace, state) (image_automation_oldest_pending_policy_seconds{state!="Blocked"}) > 3 * 86400
+      for: 15m
+      labels: {severity: info}
+      annotations:
+        summary: >-
+          A policy in namespace {{ or $labels.exported_namespace $labels.namespace }} has been {{ $labels.state }}
+          for {{ $value | humanizeDuration }}. Run flux-imageauto status -A --pending.
     - alert: ImageAutomationWatchForbidden
       expr: sum by (resource) (image_automation_forbidden_watches) > 0
       for: 15m

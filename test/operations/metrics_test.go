@@ -14,10 +14,12 @@ import (
 	"github.com/imageautomationcontroller/image-automation-controller/internal/testbed/gitserver"
 )
 
-// busyController has made one release, and has a second automation that fails, and a marker with a problem.
+// busyController has made one release, and has a second automation that fails, a marker with a problem, and a policy that is Blocked.
 func busyController(bed *testbed.Bed) (controller *testbed.Controller, working, failing *v1alpha2.ImageUpdateAutomation) {
 	app := bed.App()
 	app.Repo.Commit("main", gitserver.Files{"db.yaml": testbed.Deployment("db", app.Namespace+":missing")})
+	bed.Policy(app.Namespace, "imageless", "")
+	app.Repo.Commit("main", gitserver.Files{"imageless.yaml": testbed.Deployment("imageless", app.Namespace+":imageless")})
 	working, failing = bed.Automation(app.Namespace), bed.Automation(bed.Namespace("sourceless"))
 	controller = bed.StartController()
 	bed.SettleReady(working)
