@@ -56,6 +56,7 @@ func main() {
 		d.release()
 		d.explainLatecomer(t)
 		d.grantLatecomer(t)
+		d.showTeamView(t)
 		if *keep {
 			d.keepRunning()
 		}
@@ -104,15 +105,33 @@ func (d *demo) explainLatecomer(t testbed.TB) {
 	step("The file of %s is unchanged, and the status and the CLI say why", latecomer.namespace)
 	d.kubectl("get", "imageupdateautomation", d.automation.Name, "--namespace="+platform,
 		`--output=jsonpath={range .status.problems[*]}{.file}:{.line}: {.reason}: {.message}{"\n"}{end}`)
-	d.imageauto(t, exitFindings, "explain", latecomer.namespace+"/"+latecomer.app)
+	d.imageauto(t, d.bed.Identity, exitFindings, "explain", latecomer.namespace+"/"+latecomer.app)
 }
 
 func (d *demo) grantLatecomer(t testbed.TB) {
 	step("%s applies the fix", latecomer.namespace)
 	before := d.repo.Head(gitserver.DefaultBranch)
-	d.imageauto(t, exitClean, "grant", "-n", latecomer.namespace, "--from", platform+"/"+d.automation.Name, "--policy", latecomer.app, "--apply")
+	d.imageauto(t, d.bed.Identity, exitClean, "grant", "-n", latecomer.namespace, "--from", platform+"/"+d.automation.Name, "--policy", latecomer.app, "--apply")
 	d.showCommits(before, latecomer)
 	d.kubectl("get", "imageupdateautomations", "--namespace="+platform, "--output=wide")
+}
+
+// showTeamView acts as a user who may only read the image objects of one namespace.
+func (d *demo) showTeamView(t testbed.TB) {
+	team := consenting[0]
+	step("%s mistypes a marker. A member with rights only in that namespace sees it", team.namespace)
+	member := d.bed.User("member")
+	for _, resource := range []string{"imagepolicies", "imageautomationgrants", "imageupdateautomations"} {
+		d.bed.Allow(member, team.namespace, testbed.Rule(resource+"."+v1alpha2.GroupVersion.Group, "get", "list"))
+	}
+	d.repo.Commit(gitserver.DefaultBranch, gitserver.Files{"teams/" + team.namespace + "/job.yaml": testbed.Deployment("job", team.namespace+":wbe")})
+	d.bed.SettleReady(d.automation)
+	grant := testbed.NewGrant(team.namespace, platform)
+	d.bed.Await(grant, "the grant to list the marker", func() bool { return grant.Status.PolicyCounts != nil && grant.Status.PolicyCounts.Blocked > 0 })
+	d.imageauto(t, member, exitFindings, "status", "-n", team.namespace)
+
+	step("The platform team sees the whole fleet")
+	d.imageauto(t, d.bed.Identity, exitFindings, "status", "-A")
 }
 
 // showCommits waits for the teams' releases, and prints what has been pushed since a commit.

@@ -19,9 +19,9 @@ func (d *demo) kubectl(args ...string) {
 	show("kubectl", args, d.bed.Kubectl(args...))
 }
 
-func (d *demo) imageauto(t testbed.TB, wantCode int, args ...string) {
+func (d *demo) imageauto(t testbed.TB, who *testbed.Identity, wantCode int, args ...string) {
 	command := exec.Command(d.cli, args...)
-	command.Env = append(command.Environ(), "KUBECONFIG="+d.bed.Kubeconfig)
+	command.Env = append(command.Environ(), "KUBECONFIG="+who.Kubeconfig)
 	output, err := command.CombinedOutput()
 	show("flux-imageauto", args, string(output))
 	if code := command.ProcessState.ExitCode(); code != wantCode {

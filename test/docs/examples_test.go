@@ -26,7 +26,7 @@ var (
 	// A part of an object names its kind in a comment.
 	fragment = regexp.MustCompile(`^# (\w+)\b.*\n(spec|status):`)
 	unnamed  = regexp.MustCompile(`^(#.*\n)*(spec|status):`)
-	// foreignGroups have no schema in the test cluster, so their examples are only parsed.
+	// foreignGroups and ImageRepository have no schema in the test cluster, so their examples are only parsed.
 	foreignGroups = []string{"kustomize.config.k8s.io", "fluxcd.controlplane.io", "notification.toolkit.fluxcd.io", "kustomize.toolkit.fluxcd.io"}
 )
 
@@ -85,7 +85,8 @@ func (e examples) check(document string) error {
 	}
 	// Examples are of any kind, and one with none is a marked file.
 	object := &unstructured.Unstructured{}
-	if isObject := object.UnmarshalJSON(content) == nil; !isObject || slices.Contains(foreignGroups, object.GroupVersionKind().Group) {
+	isObject := object.UnmarshalJSON(content) == nil
+	if !isObject || object.GetKind() == "ImageRepository" || slices.Contains(foreignGroups, object.GroupVersionKind().Group) {
 		return nil
 	}
 	object.SetNamespace(e.namespace)
