@@ -82,3 +82,6 @@ const (
 	// BranchWaitingReason goes with Blocked, and means that another policy of the push branch cannot be read just now.
 	BranchWaitingReason = "BranchWaiting"
 )
+
+// MarkerRemovedReason is the reason of the event on a policy that has lost its last marker.
+const MarkerRemovedReason = "MarkerRemoved"

@@ -4,8 +4,10 @@ import (
 	"cmp"
 	"fmt"
 	"strings"
+	"time"
 
 	reflectorv1 "github.com/fluxcd/image-reflector-controller/api/v1"
+	eventv1 "github.com/fluxcd/pkg/apis/event/v1"
 	"github.com/fluxcd/pkg/apis/meta"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -34,6 +36,8 @@ func stateEvent(automation *v1alpha2.ImageUpdateAutomation, policy *reflectorv1.
 	kind, reason, action := corev1.EventTypeNormal, string(after.State), actionReconcile
 	lines, commit, branch := []string{describe(change)}, after.Commit, after.Branch
 	switch push := change.Push; {
+	case after.State == "":
+		reason = v1alpha2.MarkerRemovedReason
 	case after.State == v1alpha2.PolicyBlocked:
 		kind, reason = corev1.EventTypeWarning, after.Reason
 	case push != nil && after.State != v1alpha2.PolicyHeld:
@@ -50,6 +54,8 @@ func stateEvent(automation *v1alpha2.ImageUpdateAutomation, policy *reflectorv1.
 	// notification-controller passes on the keys that start with the object's API group.
 	for key, value := range map[string]string{
 		"state": string(after.State), "image": after.Image, "commit": commit, "branch": branch, "url": cmp.Or(after.URL, endedRequest(change)),
+		// Without a new token, it drops a message that it has seen in the last minutes.
+		eventv1.MetaTokenKey: change.Before.Since.UTC().Format(time.RFC3339),
 	} {
 		if value != "" {
 			metav1.SetMetaDataAnnotation(&subject.ObjectMeta, reflectorv1.GroupVersion.Group+"/"+key, value)
@@ -63,6 +69,8 @@ func stateEvent(automation *v1alpha2.ImageUpdateAutomation, policy *reflectorv1.
 func describe(change policystate.Change) string {
 	before, after, image := change.Before, change.After, cmp.Or(change.After.Image, "the policy's image")
 	switch {
+	case after.State == "":
+		return "finds no marker for the policy any more; if that was not meant, look for a mistyped one"
 	case after.State == v1alpha2.PolicyBlocked:
 		return fmt.Sprintf("cannot write %s: %s", image, explanation(after.PolicyStatus))
 	case after.State == v1alpha2.PolicyHeld:

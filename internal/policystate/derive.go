@@ -114,7 +114,7 @@ func afterFailure(outcome run.Outcome, policy inputs.Policy, before Record) Reco
 	case before.Image == policy.Image.String() && before.State != v1alpha2.PolicyHeld && mayKeep:
 		return before
 	case !policy.Usable():
-		return newRecord(v1alpha2.PolicyBlocked, policy.Image, policy.Reason, policy.Message)
+		return newRecord(statuslist.StateOf(policy.Reason), policy.Image, policy.Reason, policy.Message)
 	}
 	return failed(policy.Image, outcome.Failure)
 }
@@ -183,10 +183,11 @@ func failed(image update.Image, cause error) Record {
 	return newRecord(v1alpha2.PolicyBlocked, image, failure.Reason, fmt.Sprintf("the automation failed, and %s; its status has the cause", next))
 }
 
+// firstProblems prefers, for each policy, a problem that blocks it.
 func firstProblems(planned *plan.Plan) map[types.NamespacedName]plan.Problem {
 	first := map[types.NamespacedName]plan.Problem{}
 	for _, problem := range slices.Backward(planned.Problems()) {
-		if problem.Policy.Name != "" {
+		if _, found := first[problem.Policy]; problem.Policy.Name != "" && (!found || statuslist.StateOf(problem.Reason) == v1alpha2.PolicyBlocked) {
 			first[problem.Policy] = problem
 		}
 	}
@@ -198,7 +199,10 @@ func markerProblem(view *inputs.View, problem plan.Problem) Record {
 	if problem.Reason == v1alpha2.PolicyUnavailableReason {
 		text = "the automation may use no ImagePolicy of this name; correct the marker, or create the policy"
 	}
-	record := newRecord(v1alpha2.PolicyBlocked, policy.Image, problem.Reason, text)
+	record := newRecord(statuslist.StateOf(problem.Reason), policy.Image, problem.Reason, text)
+	if record.State == v1alpha2.PolicyHeld {
+		return record
+	}
 	if record.Unresolved = !policy.Allowed; !inAnotherTeamsFolder(view.Automation, problem.Policy.Namespace, problem.File) {
 		record.File, record.Line = statuslist.Clip(problem.File, maxText), problem.Line
 	}

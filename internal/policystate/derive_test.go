@@ -33,6 +33,7 @@ type scene struct {
 	tag, file string
 	outage    inputs.Outage
 	noSource  bool
+	suspended bool
 	// unread is set if the run fails before it reads the file.
 	unread bool
 	run.Outcome
@@ -43,6 +44,7 @@ func (s *scene) Policy(key types.NamespacedName) (*reflectorv1.ImagePolicy, inpu
 		return nil, s.outage
 	}
 	policy := &reflectorv1.ImagePolicy{ObjectMeta: metav1.ObjectMeta{Namespace: key.Namespace, Name: key.Name}}
+	policy.Spec.Suspend = s.suspended
 	policy.Status.LatestRef = &reflectorv1.ImageRef{Name: "registry.example.com/web", Tag: s.tag}
 	return policy, s.outage
 }
@@ -113,10 +115,12 @@ func TestStateAfterAProposal(t *testing.T) {
 		"the source is gone":               {func(s *scene) { s.noSource, s.unread = true, true; s.fail(nil) }, "web Blocked Broken", true},
 		"the policy cannot be read":        {func(s *scene) { s.outage.Cause = inputs.Failing }, "web Proposed", false},
 		"the policy is deleted":            {func(s *scene) { s.tag = "" }, "web Blocked PolicyUnavailable", false},
-		"the marker is removed":            {func(s *scene) { s.file = "" }, "", false},
+		"the marker is removed":            {func(s *scene) { s.file = "" }, "", true},
 		"a second marker is misplaced":     {func(s *scene) { s.file += "\n# {\"$imagepolicy\": \"apps:web\"}\na: b" }, "web Blocked UnsupportedPosition", true},
 		"the marker gets a slash":          {func(s *scene) { s.file = `tag: 1 # {"$imagepolicy": "apps/web"}` }, "web Blocked MalformedMarker", true},
-		"it names an unselected namespace": {func(s *scene) { s.file = `tag: 1 # {"$imagepolicy": "other:web"}` }, "", false},
+		"it names an unselected namespace": {func(s *scene) { s.file = `tag: 1 # {"$imagepolicy": "other:web"}` }, "", true},
+		"the policy is suspended":          {func(s *scene) { s.suspended = true }, "web Held PolicySuspended", true},
+		"it is suspended and misplaced":    {func(s *scene) { s.suspended = true; s.file += "\n# {\"$imagepolicy\": \"apps:web\"}\na: b" }, "web Blocked UnsupportedPosition", true},
 	} {
 		t.Run(name, func(t *testing.T) {
 			table := NewTable(newAutomation())

@@ -35,8 +35,11 @@ type Change struct {
 func (c Change) IsNews() bool {
 	before, after := c.Before, c.After
 	switch {
-	case after.State == "" || after.Unresolved:
+	case after.Unresolved:
 		return false
+	case after.State == "":
+		// A record with no time was only a guess.
+		return !before.Unresolved && !before.Since.IsZero()
 	case after.State == v1alpha2.PolicyCurrent && (c.Push != nil || before.State == ""):
 		return c.Push != nil
 	}

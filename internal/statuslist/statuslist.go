@@ -41,3 +41,11 @@ func Clip(text string, limit int) string {
 
 // States lists the states of a policy, from the one that most needs attention.
 var States = []v1alpha2.PolicyState{v1alpha2.PolicyBlocked, v1alpha2.PolicyDeclined, v1alpha2.PolicyHeld, v1alpha2.PolicyProposed, v1alpha2.PolicyCurrent}
+
+// StateOf is the state of a policy whose marker has a problem with this reason.
+func StateOf(reason string) v1alpha2.PolicyState {
+	if reason == v1alpha2.PolicySuspendedReason {
+		return v1alpha2.PolicyHeld
+	}
+	return v1alpha2.PolicyBlocked
+}

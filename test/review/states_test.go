@@ -151,6 +151,10 @@ func TestBadMarkersReachTheTeamThatTheyName(t *testing.T) {
 	f.awaitStates(f.b, "web Current 2.0.0")
 	f.Patch(f.b.grant, func() { f.b.grant.Spec.To[0].Name = "" })
 	f.awaitStates(f.b, "wbe Blocked PolicyUnavailable", "web Current 2.0.0")
+
+	f.repo.Commit(main, gitserver.Files{f.a.file(): testbed.Deployment("a", f.a.name+":wbe")})
+	f.run()
+	f.AwaitEvent(f.a.policy, "finds no marker for the policy any more")
 }
 
 func TestAppendedBranchIsProposedUntilItIsMerged(t *testing.T) {

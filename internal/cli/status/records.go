@@ -80,7 +80,7 @@ func unwritten(automation *v1alpha2.ImageUpdateAutomation) (records []Record) {
 			policy = types.NamespacedName{Namespace: parts[0], Name: parts[1]}
 		}
 		records = append(records, record(automation, policy, v1alpha2.PolicyStatus{
-			State: v1alpha2.PolicyBlocked, Reason: problem.Reason, Message: problem.Message, File: problem.File, Line: problem.Line,
+			State: statuslist.StateOf(problem.Reason), Reason: problem.Reason, Message: problem.Message, File: problem.File, Line: problem.Line,
 		}))
 	}
 	return records
