@@ -54,11 +54,37 @@ func (r *grantReconciler) setup(mgr ctrl.Manager) error {
 		Named("imageautomationgrant").
 		WatchesRawSource(r.requeuer.source(func() {
 			r.cache.Grants.Follow(onChange)
-			r.cache.OnRelabel(r.updateNamespace)
+			r.cache.OnRelabel(r.onRelabel)
+			r.cache.Automations.Follow(r.onSelectorChange)
 			r.cache.Automations.Follow(r.scheduleSweeps)
 		})).
 		WithOptions(controller.Options{RateLimiter: fluxcontroller.GetRateLimiter(r.options.Retry)}).
 		Complete(r)
+}
+
+// onRelabel also covers the grants that select automations by the labels of this namespace.
+func (r *grantReconciler) onRelabel(namespace string) {
+	r.updateNamespace(namespace)
+	for automation, table := range r.board.Selecting() {
+		if automation.Namespace == namespace {
+			r.updateNamespacesOf(table)
+		}
+	}
+}
+
+func (r *grantReconciler) onSelectorChange(before, after *v1alpha2.ImageUpdateAutomation) {
+	if before == nil || after == nil || equality.Semantic.DeepEqual(before.Spec.PolicyNamespaceSelector, after.Spec.PolicyNamespaceSelector) {
+		return
+	}
+	if table := r.board.Table(client.ObjectKeyFromObject(after)); table != nil {
+		r.updateNamespacesOf(table)
+	}
+}
+
+func (r *grantReconciler) updateNamespacesOf(table *policystate.Table) {
+	for _, namespace := range table.Namespaces() {
+		r.updateNamespace(namespace)
+	}
 }
 
 // updateNamespace has the status of all grants of a namespace brought up to date.

@@ -40,7 +40,7 @@ func (r *grantReconciler) gatherPolicies(ctx context.Context, grant *v1alpha2.Im
 		delete(listed, key)
 	}
 	for key, entries := range listed {
-		keep, again := r.isOthers(ctx, key, r.board.Has(key))
+		keep, again := r.isOthers(ctx, key, r.board.Table(key) != nil)
 		if found.again = sooner(found.again, again); keep && !grant.Spec.Suspend {
 			found.others = slices.AppendSeq(found.others, maps.Values(entries))
 		}
@@ -54,7 +54,8 @@ func (r *grantReconciler) addOwn(found *grantPolicies, grant *v1alpha2.ImageAuto
 	records, complete := table.In(grant.Namespace)
 	for name, entry := range listed {
 		if _, known := records[name]; !known && !complete {
-			records[name] = policystate.Record{PolicyStatus: entry, Unresolved: entry.Reason == v1alpha2.PolicyUnavailableReason}
+			shared, outage := r.cache.Shares(grant, automation, name)
+			records[name] = policystate.Record{PolicyStatus: entry, Unresolved: entry.Image == "" && !shared && !outage.Exists()}
 		}
 	}
 	for name, record := range records {

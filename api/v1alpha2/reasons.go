@@ -79,7 +79,8 @@ const (
 	AutomationSuspendedReason = "AutomationSuspended"
 	// MergeQueueReason goes with Held, and means that the push branch cannot move while its request is in a merge queue.
 	MergeQueueReason = "MergeQueue"
-	// BranchWaitingReason goes with Blocked, and means that another policy of the push branch cannot be read just now.
+	// BranchWaitingReason goes with Blocked, and means that the push branch must be merged or deleted first:
+	// another of its policies cannot be read just now, or it lacks the policy's marker.
 	BranchWaitingReason = "BranchWaiting"
 )
 

@@ -26,12 +26,14 @@ func (c *Cache) Shares(grant *v1alpha2.ImageAutomationGrant, automationKey types
 	var own, home inputs.Outage
 	facts.Namespace, own = c.namespaces.Get(nil, types.NamespacedName{Name: grant.Namespace})
 	facts.Home, home = c.namespaces.Get(nil, types.NamespacedName{Name: automation.Namespace})
+	unnamed := &reflectorv1.ImagePolicy{ObjectMeta: metav1.ObjectMeta{Namespace: grant.Namespace}}
 	if policy == "" {
-		grant = grant.DeepCopy()
+		grant, facts.Policy = grant.DeepCopy(), unnamed
 		grant.Spec.To = slices.DeleteFunc(grant.Spec.To, func(to v1alpha2.GrantTo) bool { return to.Name != "" || to.Selector.Size() > 0 })
-		facts.Policy = &reflectorv1.ImagePolicy{ObjectMeta: metav1.ObjectMeta{Namespace: grant.Namespace}}
-	} else {
-		facts.Policy, outage = c.policies.Get(nil, facts.Key)
+	} else if facts.Policy, outage = c.policies.Get(nil, facts.Key); outage.Exists() {
+		// The answer may be no whatever the policy is. Then its namespace may never get a watch again.
+		grant, facts.Policy = grant.DeepCopy(), unnamed
+		grant.Spec.To = []v1alpha2.GrantTo{{Kind: reflectorv1.ImagePolicyKind}}
 	}
 	// policySelector is left out, since it has no bearing on consent.
 	asker := &v1alpha2.ImageUpdateAutomation{ObjectMeta: automation.ObjectMeta}
@@ -41,14 +43,25 @@ func (c *Cache) Shares(grant *v1alpha2.ImageAutomationGrant, automationKey types
 		return false, inputs.Outage{}
 	}
 	facts.Grants = []*v1alpha2.ImageAutomationGrant{grant}
-	return len(rules.Policy(facts).Grants) > 0, cmp.Or(own, home, outage)
+	if len(rules.Policy(facts).Grants) == 0 {
+		return false, cmp.Or(own, home)
+	}
+	return !outage.Exists(), cmp.Or(own, home, outage)
 }
 
-// OnRelabel calls changed when a namespace's labels change. It must not block.
+// OnRelabel calls changed when a namespace's labels change, and when a policy beside a grant is relabelled or
+// deleted. It must not block.
 func (c *Cache) OnRelabel(changed func(namespace string)) {
 	c.namespaces.Observe(func(before, after *corev1.Namespace) {
 		if before != nil && after != nil && !maps.Equal(before.Labels, after.Labels) {
 			changed(after.Name)
+		}
+	})
+	c.policies.Observe(func(before, after *reflectorv1.ImagePolicy) {
+		if before != nil && (after == nil || !maps.Equal(before.Labels, after.Labels)) {
+			if grants, _ := c.Grants.List(nil, before.Namespace); len(grants) > 0 {
+				changed(before.Namespace)
+			}
 		}
 	})
 }

@@ -3,6 +3,7 @@ package plan
 import (
 	"cmp"
 	"fmt"
+	"iter"
 	"maps"
 	"slices"
 	"strings"
@@ -96,15 +97,17 @@ func policyIn(marker string) types.NamespacedName {
 	return types.NamespacedName{Namespace: parts[0], Name: parts[1]}
 }
 
-// Replan plans one branch of an earlier plan again, on that branch's own files.
-func (s *Spec) Replan(branch *Branch, files []File, policies Policies) *Branch {
+// Replan plans one branch of an earlier plan again, on that branch's own files. It also returns the policies
+// that have a usable marker there.
+func (s *Spec) Replan(branch *Branch, files []File, policies Policies) (*Branch, iter.Seq[types.NamespacedName]) {
 	own := func(key types.NamespacedName) inputs.Policy {
 		if s.branchOwner(key) != branch.owner {
 			return inputs.Policy{}
 		}
 		return policies(key)
 	}
-	return cmp.Or(s.Plan(files, own).Branches[branch.Name], &Branch{Name: branch.Name})
+	plan := s.Plan(files, own)
+	return cmp.Or(plan.Branches[branch.Name], &Branch{Name: branch.Name}), maps.Keys(plan.Used)
 }
 
 // site is a marker and its place. The index stays the same when other markers of the file are written.

@@ -123,7 +123,8 @@ func TestReplanKeepsToItsBranch(t *testing.T) {
 	spec := newSpec(t, "{namespace}", "")
 	branch := spec.Plan(tree{"all.yaml": tags("v1", "a:web")}.scan(), at(t, "v2")).Branches["a"]
 	tip := tree{"all.yaml": tags("v2", "a:web") + tags("v1", "b:web", "a:api")}.scan()
-	changes := spec.Describe(spec.Replan(branch, tip, at(t, "v2")).Groups()...).Changes
+	branch, _ = spec.Replan(branch, tip, at(t, "v2"))
+	changes := spec.Describe(branch.Groups()...).Changes
 	if len(changes) != 1 || changes[0].Setter != "a:api:tag" {
 		t.Errorf("the changes are %v", changes)
 	}

@@ -42,11 +42,11 @@ func (b *Board) Forget(automation types.NamespacedName) {
 	delete(b.selecting, automation)
 }
 
-// Has reports whether an automation has a table.
-func (b *Board) Has(automation types.NamespacedName) bool {
+// Table returns nil for an automation that has none.
+func (b *Board) Table(automation types.NamespacedName) *Table {
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	return b.tables[automation] != nil
+	return b.tables[automation]
 }
 
 // Selecting returns the tables of the automations that have a namespace selector.

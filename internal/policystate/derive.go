@@ -59,13 +59,27 @@ func (t *Table) Update(outcome run.Outcome, now time.Time) (changes []Change) {
 		for key, before := range t.records {
 			_, used := outcome.Plan.Used[key]
 			if _, hasProblem := problems[key]; !used && !hasProblem {
-				changes = t.replace(changes, Change{Policy: key, Before: *before}, now)
+				changes = t.replace(changes, Change{Policy: key, Before: *before, After: withoutMarker(outcome, key, *before)}, now)
 			}
 		}
 	}
 	clear(t.pushes)
 	t.restored, t.partial = false, false
 	return changes
+}
+
+// withoutMarker is the zero record, unless the policy's marker may be in a file that could not be read.
+func withoutMarker(outcome run.Outcome, key types.NamespacedName, before Record) Record {
+	for _, problem := range outcome.Plan.Problems() {
+		if problem.Reason != v1alpha2.InvalidYAMLReason && problem.Reason != v1alpha2.FileTooLargeReason {
+			continue
+		}
+		if policy := outcome.Inputs.Policy(key); policy.Allowed && !before.Since.IsZero() {
+			return newRecord(v1alpha2.PolicyBlocked, policy.Image, problem.Reason,
+				"its marker is no longer found, and may be in a file that cannot be read; the automation's status names the file")
+		}
+	}
+	return Record{}
 }
 
 // staysCurrent is true of nearly every policy in nearly every run, so it must be cheap.
@@ -94,18 +108,28 @@ func (t *Table) revise(view *inputs.View, now time.Time, derive func(policy inpu
 	for key := range t.records {
 		if policy := view.Policy(key); !policy.Outage.Exists() {
 			before := t.before(key, policy)
-			changes = t.replace(changes, Change{Policy: key, Before: before, After: derive(policy, before)}, now)
+			after := derive(policy, before)
+			if after.State != "" && before.State != v1alpha2.PolicyDeclined && hasSource(view) {
+				// The next run needs these to tell a new request or commit from the one that the policy had.
+				if after.Number, after.URL = before.Number, before.URL; after.Image == before.Image {
+					after.Commit = before.Commit
+				}
+			}
+			changes = t.replace(changes, Change{Policy: key, Before: before, After: after}, now)
 		}
 	}
 	t.restored = false
 	return changes
 }
 
+// hasSource is false once the access to the source has ended. What was read from it must not outlive that.
+func hasSource(view *inputs.View) bool {
+	return view.Source.Object != nil || view.Source.Outage.Exists()
+}
+
 // afterFailure keeps a record while its policy has the same image.
 func afterFailure(outcome run.Outcome, policy inputs.Policy, before Record) Record {
-	// What was read from a source must not outlive the access to it.
-	source := outcome.Inputs.Source
-	mayKeep := source.Object != nil || source.Outage.Exists() || before.State == v1alpha2.PolicyCurrent
+	mayKeep := hasSource(outcome.Inputs) || before.State == v1alpha2.PolicyCurrent
 	switch {
 	case !policy.Allowed && before.Unresolved && mayKeep:
 		return before
@@ -142,7 +166,7 @@ func delivery(outcome run.Outcome, key types.NamespacedName, image update.Image,
 			record.Commit = before.Commit
 		}
 		return record
-	case outcome.PullRequests.Unsynced[branch] != nil && !hadIt:
+	case outcome.PullRequests.Unsynced[branch] != nil && (!hadIt || before.Number == 0):
 		record = undelivered(image, outcome.PullRequests.Unsynced[branch])
 	default:
 		record = newRecord(v1alpha2.PolicyProposed, image, "", "")
@@ -170,6 +194,9 @@ func undelivered(image update.Image, cause error) Record {
 	case errors.Is(cause, publish.ErrBranchWaiting):
 		return newRecord(v1alpha2.PolicyBlocked, image, v1alpha2.BranchWaitingReason,
 			"the branch has a change of another policy that cannot be read just now; merge or delete the branch, or wait")
+	case errors.Is(cause, publish.ErrNoMarkerOnBranch):
+		return newRecord(v1alpha2.PolicyBlocked, image, v1alpha2.BranchWaitingReason,
+			"the branch lacks the marker that the checkout branch has; merge or delete the branch")
 	}
 	return failed(image, cause)
 }
@@ -196,8 +223,12 @@ func firstProblems(planned *plan.Plan) map[types.NamespacedName]plan.Problem {
 
 func markerProblem(view *inputs.View, problem plan.Problem) Record {
 	policy, text := view.Policy(problem.Policy), problem.Message
-	if problem.Reason == v1alpha2.PolicyUnavailableReason {
+	switch problem.Reason {
+	case v1alpha2.PolicyUnavailableReason:
 		text = "the automation may use no ImagePolicy of this name; correct the marker, or create the policy"
+	case v1alpha2.BranchNotAllowedReason:
+		// The problem's own text may tell of another team's policy.
+		text = "the automation can make no branch for a policy of this name; its status has the cause"
 	}
 	record := newRecord(statuslist.StateOf(problem.Reason), policy.Image, problem.Reason, text)
 	if record.State == v1alpha2.PolicyHeld {

@@ -119,6 +119,8 @@ func TestStateAfterAProposal(t *testing.T) {
 		"a second marker is misplaced":     {func(s *scene) { s.file += "\n# {\"$imagepolicy\": \"apps:web\"}\na: b" }, "web Blocked UnsupportedPosition", true},
 		"the marker gets a slash":          {func(s *scene) { s.file = `tag: 1 # {"$imagepolicy": "apps/web"}` }, "web Blocked MalformedMarker", true},
 		"it names an unselected namespace": {func(s *scene) { s.file = `tag: 1 # {"$imagepolicy": "other:web"}` }, "", true},
+		"its document breaks further up":   {func(s *scene) { s.file = `a: [ # {"$imagepolicy": "other:web"}` + "\n" + s.file }, "web Blocked InvalidYAML", true},
+		"the branch lacks the marker":      {func(s *scene) { s.tag = "3.0.0"; s.fail(publish.ErrNoMarkerOnBranch) }, "web Blocked BranchWaiting", true},
 		"the policy is suspended":          {func(s *scene) { s.suspended = true }, "web Held PolicySuspended", true},
 		"it is suspended and misplaced":    {func(s *scene) { s.suspended = true; s.file += "\n# {\"$imagepolicy\": \"apps:web\"}\na: b" }, "web Blocked UnsupportedPosition", true},
 	} {
@@ -140,6 +142,26 @@ func TestStateAfterAProposal(t *testing.T) {
 				t.Errorf("got %q, news %t; want %q, %t", got, news, test.want, test.news)
 			}
 		})
+	}
+}
+
+func TestSuspensionKeepsTheRequest(t *testing.T) {
+	table, outcome := NewTable(newAutomation()), outcomeOf(t, func(*scene) {})
+	table.Update(outcome, noon)
+	table.Suspend(outcome.Inputs, noon)
+	if resumed := table.Update(outcome, noon); len(resumed) != 1 || resumed[0].Before.Number != 7 {
+		t.Errorf("got %+v", resumed)
+	}
+}
+
+func TestForgeFailureBlocksABranchThatHasNoRequestYet(t *testing.T) {
+	table := NewTable(newAutomation())
+	table.Update(outcomeOf(t, func(s *scene) { s.PullRequests.Requests = nil }), noon)
+	table.Update(outcomeOf(t, func(s *scene) {
+		s.PullRequests.Requests, s.PullRequests.Unsynced = nil, map[string]error{"auto": &forge.Error{Err: errors.New("refused")}}
+	}), noon)
+	if record := table.records[web]; record.Reason != v1alpha2.PullRequestFailedReason {
+		t.Errorf("got %+v", record)
 	}
 }
 

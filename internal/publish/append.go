@@ -55,6 +55,8 @@ func (b *batch) planAppended(ctx context.Context, t *task) ([]*plan.Branch, erro
 		return nil, err
 	}
 	if err := b.findBehind(ctx, t, planned, start); err != nil {
+		// Without the base, the plan would pass for what the checkout branch has.
+		t.result.Plan = nil
 		return nil, err
 	}
 	var branches []*plan.Branch
@@ -69,9 +71,11 @@ func (b *batch) planAppended(ctx context.Context, t *task) ([]*plan.Branch, erro
 			if err != nil {
 				return nil, err
 			}
-			t.setWritten(branch.Changed())
-			branch = t.Spec.Replan(branch, files, t.result.Inputs.Policy)
-			t.setUnwritten(branch.Changed(), nil)
+			replanned, marked := t.Spec.Replan(branch, files, t.result.Inputs.Policy)
+			t.setUnwritten(branch.Changed(), ErrNoMarkerOnBranch)
+			t.setWritten(marked)
+			t.setUnwritten(replanned.Changed(), nil)
+			branch = replanned
 		}
 		branches = append(branches, branch)
 	}

@@ -22,6 +22,8 @@ var (
 	ErrNoConsent = errors.New("the automation, its source or a consent changed before the push")
 	// ErrBranchWaiting means that a branch is not rebuilt, since it has a change of a policy that cannot be read.
 	ErrBranchWaiting = errors.New("the branch waits for another policy")
+	// ErrNoMarkerOnBranch means that an appended branch lacks a usable marker that the checkout ref has.
+	ErrNoMarkerOnBranch = errors.New("the branch has no marker for the policy")
 	// ErrBranchModified means that a branch to rebuild has a tip that is not the automation's.
 	ErrBranchModified = errors.New("is not this automation's to rebuild")
 )

@@ -171,6 +171,31 @@ func TestAppendedBranchIsProposedUntilItIsMerged(t *testing.T) {
 	}
 }
 
+func TestMarkerThatAnAppendedBranchLacksIsBlocked(t *testing.T) {
+	t.Parallel()
+	f := newFleet(t)
+	f.push.Branch = perTeam
+	f.start()
+	f.Policy(f.a.name, "api", "2.0.0")
+	f.repo.Commit(main, gitserver.Files{"api.yaml": testbed.Deployment("api", f.a.name+":api")})
+	f.run()
+	f.awaitStates(f.a, "api Blocked 2.0.0 BranchWaiting", "web Proposed 2.0.0")
+}
+
+func TestEntriesEndWithThePolicyOrTheSelectorWhileRunsHang(t *testing.T) {
+	t.Parallel()
+	f := newFleet(t)
+	f.start()
+	f.awaitStates(f.a, "web Current 2.0.0")
+	f.awaitStates(f.b, "web Current 2.0.0")
+	f.repo.OnStep(func(gitserver.Step) gitserver.Fault { return gitserver.Hang })
+	f.Delete(f.a.policy)
+	f.awaitStates(f.a)
+	f.Get(f.automation)
+	f.Patch(f.automation, func() { f.automation.Spec.PolicyNamespaceSelector.MatchLabels = map[string]string{"selects": "none"} })
+	f.awaitStates(f.b)
+}
+
 func TestStatesFollowSuspensionAndEndWithConsent(t *testing.T) {
 	t.Parallel()
 	f := newFleet(t)
