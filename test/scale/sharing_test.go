@@ -53,11 +53,11 @@ func newTeams(t *testing.T, count int) *teams {
 
 // releaseTogether holds the first team's push until all the others wait behind it.
 func (f *teams) releaseTogether() {
-	f.queueBehindFirstPush().Open()
+	f.queueBehindFirstPush(len(f.all) - 1).Open()
 }
 
-// queueBehindFirstPush releases for all teams, and returns the gate that holds the first team's push.
-func (f *teams) queueBehindFirstPush() *testbed.Gate {
+// queueBehindFirstPush releases for all teams, and returns the gate that holds the first team's push once so many wait.
+func (f *teams) queueBehindFirstPush(waiting int) *testbed.Gate {
 	push := testbed.NewGate(f.t)
 	f.repo.OnStep(push.HoldAt(gitserver.ReceivePack))
 	f.bed.Release(f.all[0].policy, "2.0.0")
@@ -65,7 +65,7 @@ func (f *teams) queueBehindFirstPush() *testbed.Gate {
 	for _, member := range f.all[1:] {
 		f.bed.Release(member.policy, "2.0.0")
 	}
-	f.bed.Eventually("the runs to queue", func() bool { return f.controller.Metric("image_automation_queued_runs") == float64(len(f.all)-1) })
+	f.bed.Eventually("the runs to queue", func() bool { return f.controller.Metric("image_automation_queued_runs") == float64(waiting) })
 	return push
 }
 
@@ -113,7 +113,8 @@ func TestReadOnlyKeyRidesOnNoOtherPush(t *testing.T) {
 	fleet := newTeams(t, 6)
 	fleet.setPassword(fleet.all[2], gitserver.ReadOnlyPassword)
 	fleet.setPassword(fleet.all[3], gitserver.ReadOnlyPassword)
-	fleet.releaseTogether()
+	// The two that may not push wait for no turn.
+	fleet.queueBehindFirstPush(3).Open()
 	fleet.expectLanded(t, "refused the credentials", fleet.all[2], fleet.all[3])
 }
 
@@ -130,7 +131,7 @@ func TestCacheAnswersNoOneWhomTheServerRefuses(t *testing.T) {
 
 // pushThenHang lands the first team's release while the second's waits behind it, and then hangs.
 func (f *teams) pushThenHang() (commit string) {
-	push, hanging := f.queueBehindFirstPush(), make(chan struct{})
+	push, hanging := f.queueBehindFirstPush(1), make(chan struct{})
 	f.repo.OnStep(gitserver.Once(gitserver.InfoRefs, func() gitserver.Fault {
 		close(hanging)
 		return gitserver.Hang

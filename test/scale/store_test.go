@@ -91,7 +91,8 @@ func TestStoreStaysFlatOverTwoThousandReleases(t *testing.T) {
 	bed.SettleReady(fleet)
 	growth := liveHeap(t, controller) - heap
 	t.Logf("at most %.0f bytes in %.0f objects; the heap grew by %.0f bytes", mostBytes, mostObjects, growth)
-	if mostBytes > 2<<20 || mostObjects > 400 || growth > 512<<10 {
+	// The store keeps a branch's last 1,000 commits, without their files.
+	if mostBytes > 2<<20 || mostObjects > 1500 || growth > 512<<10 {
 		t.Error("the store or the heap grows")
 	}
 	expect(t, "commits", app.Repo.Git("rev-list", "--count", "main"), fmt.Sprint(3+releases))

@@ -30,7 +30,7 @@ func TestTenantPausesAndSeesWhoUsesItsGrant(t *testing.T) {
 	}
 	expectColumns := func(row string) {
 		t.Helper()
-		table := regexp.MustCompile(`^NAME +READY +SUSPENDED +CONSUMERS +STATUS +AGE\nfleet +` + row + ` +\w+\n?$`)
+		table := regexp.MustCompile(`^NAME +READY +SUSPENDED +CONSUMERS +STATUS +POLICIES +WAITING +DECLINED +BLOCKED +AGE\nfleet +` + row + `( +\d){4} +\w+\n?$`)
 		if got := kubectl("get", "iag"); !table.MatchString(got) {
 			t.Errorf("want the row %q in:\n%s", row, got)
 		}
