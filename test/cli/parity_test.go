@@ -29,6 +29,7 @@ func pushed(repo *gitserver.Repo, since, branch string) (commits []commit) {
 	for hash := range strings.FieldsSeq(repo.Git("rev-list", "--reverse", since+".."+branch)) {
 		object, _ := repo.Run("", "cat-file", "commit", hash)
 		_, message, _ := strings.Cut(object, "\n\n")
+		message, _, _ = strings.Cut(message, "Image-Automation-Rebuild: ")
 		commits = append(commits, commit{Branch: branch, Author: repo.Git("show", "-s", "--format=%an <%ae>", hash), Message: message})
 	}
 	return commits
