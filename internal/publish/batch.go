@@ -124,7 +124,7 @@ func (t *task) end(err error) {
 func (b *batch) update(ctx context.Context) error {
 	if err := b.open(ctx); err != nil {
 		b.each(func(t *task) error { return t.failure.errorOr(err) })
-		return nil
+		return err
 	}
 	if b.each(func(t *task) error { return b.checkLastAttempt(ctx, t) }); len(b.tasks) == 0 {
 		return nil

@@ -22,7 +22,7 @@ func TestThrottledRunIsNotRepeatedBeforeTheWaitEnds(t *testing.T) {
 	}
 	_, err = client.Open(t.Context(), time.Minute, nil)
 	const backoff = time.Second
-	if delay := classify(errors.Join(errors.New("another fault"), err)).RetryDelay(backoff, time.Minute); delay <= backoff {
+	if delay := Classify(errors.Join(errors.New("another fault"), err)).RetryDelay(backoff, time.Minute); delay <= backoff {
 		t.Errorf("the delay is %s after %v", delay, err)
 	}
 }
