@@ -70,10 +70,10 @@ func TestKubectlGetShowsColumnsByShortName(t *testing.T) {
 	team := bed.Namespace("team")
 	bed.Automation(team)
 	bed.Grant(team, "flux-system")
-	const automationColumns = "NAME READY STATUS LAST RUN MARKERS AGE"
+	const automationColumns = "NAME READY STATUS LAST RUN MARKERS SUSPENDED AGE"
 	for name, want := range map[string]string{
 		"iua": automationColumns, "imgupd": automationColumns, "imgauto": automationColumns,
-		"iag": "NAME READY SUSPENDED CONSUMERS STATUS AGE",
+		"iag": "NAME READY SUSPENDED CONSUMERS STATUS POLICIES WAITING DECLINED BLOCKED AGE",
 	} {
 		header, _, _ := strings.Cut(bed.Kubectl("get", name, "--namespace", team, "--output=wide"), "\n")
 		if got := strings.Join(strings.Fields(header), " "); got != want {

@@ -97,8 +97,12 @@ func commitByHash(b *bed) {
 	b.must(repo.FetchCommit(b.Context(), wanted, []string{mainRef}))
 	b.expectFetched(repo, wanted, web)
 	missing := plumbing.NewHash(strings.Repeat("1", 40))
-	if err := repo.FetchCommit(b.Context(), missing, []string{mainRef}); err == nil || !strings.Contains(err.Error(), "is not in") {
-		b.Errorf("for a commit that does not exist: %v", err)
+	// The second search covers only the history that is new.
+	for _, version := range []string{"4", "5"} {
+		b.edit("main", version)
+		if err := b.fetch().FetchCommit(b.Context(), missing, []string{mainRef}); err == nil || !strings.Contains(err.Error(), "is not in") {
+			b.Errorf("for a commit that does not exist: %v", err)
+		}
 	}
 }
 

@@ -103,7 +103,13 @@ func (r *Repo) searchHistory(ctx context.Context, key missKey, refs gitwire.Refs
 	history, hasFiles := r.objects.newAncestry(commitsOf(moved), unlimited), false
 	// A search for another commit may have brought all the history.
 	if !history.reaches(key.commit) && history.firstGap != unlimited {
-		if err := r.fetchFiltered(ctx, request, nil); err != nil {
+		err := r.fetchFiltered(ctx, request, nil)
+		if err != nil && len(searched) > 0 && WorthAnotherTry(ctx, err) {
+			// dulwich can leave history out only of a thin pack.
+			request.Exclude = nil
+			err = r.fetchFiltered(ctx, request, nil)
+		}
+		if err != nil {
 			return false, err
 		}
 		history, hasFiles = r.objects.newAncestry(commitsOf(moved), unlimited), len(searched) == 0 && request.Filter == ""

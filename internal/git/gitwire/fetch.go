@@ -112,8 +112,10 @@ func encodeV0Fetch(request FetchRequest, offered capabilities) ([]byte, error) {
 	if offered.has(capability.MultiACKDetailed) {
 		wanted[0] = capability.MultiACKDetailed
 	}
-	// dulwich refuses clients that lack thin-pack. Without haves, the pack is whole all the same.
-	wanted = append(wanted, capability.ThinPack)
+	// dulwich refuses clients that lack thin-pack, so it is left out only where deltas could build on what the caller lacks.
+	if len(request.Exclude) == 0 {
+		wanted = append(wanted, capability.ThinPack)
+	}
 	if request.Filter != "" {
 		wanted = append(wanted, capability.Filter)
 	}
