@@ -24,7 +24,12 @@ func StateChanged(view *inputs.View, changes []policystate.Change) (events []Eve
 		if !change.IsNews() {
 			continue
 		}
-		if policy := view.Policy(change.Policy); policy.Object != nil && (len(policy.Grants) > 0 || change.Policy.Namespace == view.Automation.Namespace) {
+		read := view.Policy
+		if change.After.State == "" {
+			// The view would otherwise keep a watch for a policy that no marker names.
+			read = view.Unreferenced
+		}
+		if policy := read(change.Policy); policy.Object != nil && (len(policy.Grants) > 0 || change.Policy.Namespace == view.Automation.Namespace) {
 			events = append(events, stateEvent(view.Automation, policy.Object, change))
 		}
 	}
