@@ -13,13 +13,6 @@ import (
 	"github.com/imageautomationcontroller/image-automation-controller/internal/pullrequest/forge"
 )
 
-// A branch that is rebuilt for its merge has the turn for twice as long as the last one needed, within these bounds.
-// After that another is rebuilt too, so that one team's slow checks hold up no other.
-const (
-	minTurn = 30 * time.Second
-	maxTurn = 30 * time.Minute
-)
-
 // merge is for a proposed branch that the automation may merge itself.
 func (s *Session) merge(ctx context.Context, name string, found publish.Branch) error {
 	b := s.branches[name]
@@ -114,30 +107,4 @@ func (s *Session) stopMerging(ctx context.Context, name string) error {
 	}
 	b.request.AutoMerge, b.request.AutoMergeDetail, b.merge = "", "", mergeWatch{}
 	return nil
-}
-
-// giveTurn has the oldest outdated request rebuilt, unless one is on its way to its merge. Rebuilding more would
-// be wasted, since the next merge outdates them again.
-func (s *Session) giveTurn() {
-	turn := min(max(2*s.memory.checkTime, minTurn), maxTurn)
-	var next *branch
-	var turnEnds time.Time
-	for _, b := range s.branches {
-		switch end := b.merge.turnAt.Add(turn); {
-		case !b.isOpen():
-		case b.merge.wait == v1alpha2.MergeOutdated && (next == nil || b.request.Number < next.request.Number):
-			next = b
-		case end.After(turnEnds):
-			turnEnds = end
-		}
-	}
-	switch now := time.Now(); {
-	case next == nil:
-	case turnEnds.After(now):
-		s.dueAt(turnEnds)
-	default:
-		next.git, s.again = publish.Request{State: publish.RequestOutdated, Tip: next.merge.tip}, true
-		next.merge.waitFor(v1alpha2.MergeChecksPending, now)
-		next.merge.turnAt, next.request.AutoMerge = now, v1alpha2.MergeChecksPending
-	}
 }

@@ -20,6 +20,8 @@ const (
 	maxFailures = 3
 	// minWork is how long a session goes on although another release is waiting, so that it always gets somewhere.
 	minWork = 2 * time.Second
+	// maxWork ends a session with many requests, so that the status shows how far it has come.
+	maxWork = time.Minute
 	// briefPatience is how long brief refusals are retried before they count as a failure.
 	briefPatience = 2 * time.Minute
 )
@@ -224,7 +226,8 @@ func (s *Session) call(ctx context.Context, name string, ask func(*forge.Client)
 
 // mustYield keeps a long list of calls from delaying other teams' pushes, which wait for this run to end.
 func (s *Session) mustYield() bool {
-	return time.Since(s.began) > minWork && s.git.Inputs.Aged()
+	worked := time.Since(s.began)
+	return worked > maxWork && !s.run.Requested || worked > minWork && s.git.Inputs.Aged()
 }
 
 func (s *Session) dueAt(at time.Time) {

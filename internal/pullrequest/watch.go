@@ -11,8 +11,10 @@ import (
 )
 
 const (
-	// checkGrace is how long a new head's checks get to appear.
-	checkGrace = 20 * time.Second
+	// checkGrace is how long a new head's checks get to appear. Once it has one, lateCheckGrace is enough,
+	// which keeps a quick bot's verdict from passing for the build's.
+	checkGrace     = 20 * time.Second
+	lateCheckGrace = 10 * time.Second
 	// conflictGrace is how long a forge gets to say whether a branch conflicts. Gitea shows a conflict as no verdict.
 	conflictGrace = 5 * time.Second
 
@@ -26,8 +28,9 @@ const (
 type mergeWatch struct {
 	tip    plumbing.Hash
 	seenAt time.Time
-	// checks is how many the tip has. Unless it has expectedChecks, it waits out checkGrace.
-	checks, expectedChecks int
+	// checks is how many the tip has. expectedChecks is nil unless it is known how many will come.
+	checks         int
+	expectedChecks *int
 	// doubts is set if the head is to be rebuilt although it is on the base, and doubted if the last one was.
 	doubts, doubted bool
 	// unknownSince is set while the forge has no verdict.
@@ -44,9 +47,9 @@ type mergeWatch struct {
 
 // forTip starts on a new head. One that was rebuilt for its merge will get the checks that the last one had.
 func (w mergeWatch) forTip(tip plumbing.Hash, now time.Time) mergeWatch {
-	next := mergeWatch{tip: tip, seenAt: now, expectedChecks: 1, turnAt: w.turnAt, doubted: w.doubts}
-	if !w.turnAt.IsZero() && (w.checks > 0 || w.expectedChecks == 0 || now.Sub(w.seenAt) >= checkGrace) {
-		next.expectedChecks = w.checks
+	next := mergeWatch{tip: tip, seenAt: now, turnAt: w.turnAt, doubted: w.doubts}
+	if !w.turnAt.IsZero() && w.graceLeft(now) <= 0 {
+		next.expectedChecks = new(w.checks)
 	}
 	return next
 }
@@ -81,7 +84,7 @@ func (w *mergeWatch) judge(readiness forge.Readiness, branch publish.Branch, kee
 	default:
 	}
 	switch {
-	case w.lacksChecks(now):
+	case w.graceLeft(now) > 0:
 	case outdated:
 		return v1alpha2.MergeOutdated
 	case readiness.Verdict == forge.VerdictReady:
@@ -90,8 +93,16 @@ func (w *mergeWatch) judge(readiness forge.Readiness, branch publish.Branch, kee
 	return v1alpha2.MergeChecksPending
 }
 
-func (w *mergeWatch) lacksChecks(now time.Time) bool {
-	return w.checks < w.expectedChecks && now.Sub(w.seenAt) < checkGrace
+// graceLeft is how much longer further checks get to appear.
+func (w *mergeWatch) graceLeft(now time.Time) time.Duration {
+	grace := checkGrace
+	switch {
+	case w.expectedChecks != nil && w.checks >= *w.expectedChecks:
+		grace = 0
+	case w.expectedChecks == nil && w.checks > 0:
+		grace = lateCheckGrace
+	}
+	return w.seenAt.Add(grace).Sub(now)
 }
 
 // waitFor sets the time of the next poll, which grows with the time that the request has waited for the same thing.
@@ -108,8 +119,8 @@ func (w *mergeWatch) waitFor(wait v1alpha2.MergeWait, now time.Time) {
 	case wait == v1alpha2.MergeOutdated:
 		// Only its turn can change that.
 		delay = idlePoll
-	case w.lacksChecks(now):
-		delay = min(delay, checkGrace-now.Sub(w.seenAt))
+	case w.graceLeft(now) > 0:
+		delay = min(delay, w.graceLeft(now))
 	case !w.unknownSince.IsZero() && now.Sub(w.unknownSince) < conflictGrace:
 		delay = minPoll
 	}

@@ -13,7 +13,7 @@ import (
 
 var start = time.Date(2026, 1, 1, 0, 0, 0, 0, time.UTC)
 
-// look is a request that has passed its one check, on the present base.
+// look is a request that has passed its one check, on the present base, some time after its head was first seen.
 type look struct {
 	forge.Readiness
 	publish.Branch
@@ -26,22 +26,23 @@ func TestWhatAMergeWaitsFor(t *testing.T) {
 		change func(*look)
 		want   v1alpha2.MergeWait
 	}{
-		"nothing":                       {func(*look) {}, ""},
-		"checks that may yet appear":    {func(l *look) { l.Checks, l.after = 0, checkGrace-1 }, v1alpha2.MergeChecksPending},
-		"no checks after all":           {func(l *look) { l.Checks, l.after = 0, checkGrace }, ""},
-		"a pending check, for good":     {func(l *look) { l.Verdict, l.after = forge.VerdictChecksPending, time.Hour }, v1alpha2.MergeChecksPending},
-		"a failed check":                {func(l *look) { l.Verdict = forge.VerdictChecksFailed }, v1alpha2.MergeChecksFailed},
-		"an approval":                   {func(l *look) { l.Verdict = forge.VerdictNeedsApproval }, v1alpha2.MergeApprovalNeeded},
-		"a base that moved, no matter":  {func(l *look) { l.OnBase = false }, ""},
-		"keepUpToDate":                  {func(l *look) { l.OnBase, l.keepUpToDate = false, true }, v1alpha2.MergeOutdated},
-		"the forge's rule":              {func(l *look) { l.OnBase, l.Verdict = false, forge.VerdictBehind }, v1alpha2.MergeOutdated},
-		"a forge that lags":             {func(l *look) { l.Verdict = forge.VerdictBehind }, v1alpha2.MergeChecksPending},
-		"one that has missed a rebuild": {func(l *look) { l.Verdict, l.after = forge.VerdictBehind, checkGrace }, v1alpha2.MergeOutdated},
-		"no verdict":                    {func(l *look) { l.Verdict, l.after = forge.VerdictUnknown, time.Hour }, v1alpha2.MergeChecksPending},
-		"no verdict on a changed file":  {func(l *look) { l.Verdict, l.MayConflict, l.after = forge.VerdictUnknown, true, conflictGrace }, v1alpha2.MergeOutdated},
+		"nothing":                        {func(*look) {}, ""},
+		"a second check that may appear": {func(l *look) { l.after = lateCheckGrace - 1 }, v1alpha2.MergeChecksPending},
+		"checks that may yet appear":     {func(l *look) { l.Checks, l.after = 0, checkGrace-1 }, v1alpha2.MergeChecksPending},
+		"no checks after all":            {func(l *look) { l.Checks, l.after = 0, checkGrace }, ""},
+		"a pending check, for good":      {func(l *look) { l.Verdict, l.after = forge.VerdictChecksPending, time.Hour }, v1alpha2.MergeChecksPending},
+		"a failed check":                 {func(l *look) { l.Verdict = forge.VerdictChecksFailed }, v1alpha2.MergeChecksFailed},
+		"an approval":                    {func(l *look) { l.Verdict = forge.VerdictNeedsApproval }, v1alpha2.MergeApprovalNeeded},
+		"a base that moved, no matter":   {func(l *look) { l.OnBase = false }, ""},
+		"keepUpToDate":                   {func(l *look) { l.OnBase, l.keepUpToDate = false, true }, v1alpha2.MergeOutdated},
+		"the forge's rule":               {func(l *look) { l.OnBase, l.Verdict = false, forge.VerdictBehind }, v1alpha2.MergeOutdated},
+		"a forge that lags":              {func(l *look) { l.Verdict = forge.VerdictBehind }, v1alpha2.MergeChecksPending},
+		"one that has missed a rebuild":  {func(l *look) { l.Verdict, l.after = forge.VerdictBehind, checkGrace }, v1alpha2.MergeOutdated},
+		"no verdict":                     {func(l *look) { l.Verdict, l.after = forge.VerdictUnknown, time.Hour }, v1alpha2.MergeChecksPending},
+		"no verdict on a changed file":   {func(l *look) { l.Verdict, l.MayConflict = forge.VerdictUnknown, true }, v1alpha2.MergeOutdated},
 	} {
 		t.Run(name, func(t *testing.T) {
-			l := look{Readiness: forge.Readiness{Verdict: forge.VerdictReady, Checks: 1}, Branch: publish.Branch{OnBase: true}}
+			l := look{Readiness: forge.Readiness{Verdict: forge.VerdictReady, Checks: 1}, Branch: publish.Branch{OnBase: true}, after: lateCheckGrace}
 			test.change(&l)
 			w := mergeWatch{}.forTip(plumbing.Hash{1}, start)
 			w.judge(l.Readiness, l.Branch, l.keepUpToDate, start)
@@ -55,7 +56,7 @@ func TestWhatAMergeWaitsFor(t *testing.T) {
 func TestARebuiltHeadWaitsForAsManyChecksAsTheLast(t *testing.T) {
 	for had, want := range map[int]v1alpha2.MergeWait{0: "", 1: "", 2: v1alpha2.MergeChecksPending} {
 		now := start.Add(checkGrace)
-		w := mergeWatch{seenAt: start, checks: had, expectedChecks: 1, turnAt: now}.forTip(plumbing.Hash{2}, now)
+		w := mergeWatch{seenAt: start, checks: had, turnAt: now}.forTip(plumbing.Hash{2}, now)
 		if got := w.judge(forge.Readiness{Verdict: forge.VerdictReady, Checks: min(had, 1)}, publish.Branch{OnBase: true}, false, now); got != want {
 			t.Errorf("after %d checks: got %q, want %q", had, got, want)
 		}

@@ -168,40 +168,6 @@ func TestGiteaTokenThatMayNotMergeIsNamed(t *testing.T) {
 	f.awaitStates(f.a, "web Proposed 2.0.0")
 }
 
-func TestGiteaMergesManyRequestsForOneFileInTurn(t *testing.T) {
-	t.Parallel()
-	const apps = 8
-	for name, rules := range map[string]gitea.Rules{"neighbouring lines conflict": {}, "they must be up to date": {UpToDate: true}} {
-		t.Run(name, func(t *testing.T) {
-			t.Parallel()
-			f := newMergingFleet(t, rules)
-			f.Timeout += 3 * time.Minute
-			f.push.Branch, f.automation.Spec.Update = perPolicy, &v1alpha2.UpdateSpec{Path: "all.yaml"}
-			var content string
-			for app := range apps {
-				content += fmt.Sprintf("- 1.0.0 # {\"$imagepolicy\": \"%s:%s:tag\"}\n", f.a.name, f.Policy(f.a.name, fmt.Sprint("app", app), "2.0.0").Name)
-			}
-			f.forge.Commit(t, main, gitea.Files{"all.yaml": content})
-			f.launch()
-
-			checked := map[string]bool{}
-			f.Eventually("all to be merged", func() bool {
-				for _, pull := range f.forge.Pulls(t) {
-					if !checked[pull.Head.Sha] {
-						checked[pull.Head.Sha] = true
-						f.forge.SetStatus(t, pull.Head.Sha, check, gitea.Success)
-					}
-				}
-				time.Sleep(200 * time.Millisecond)
-				return f.forge.File(t, main, "all.yaml") == strings.ReplaceAll(content, "1.0.0", "2.0.0")
-			})
-			if t.Logf("%d heads", len(checked)); len(checked) > 2*apps || len(f.forge.Pulls(t)) != apps {
-				t.Errorf("%d apps took %d heads and %d requests", apps, len(checked), len(f.forge.Pulls(t)))
-			}
-		})
-	}
-}
-
 func TestEachStandInMergesTheCommitThatWasChecked(t *testing.T) {
 	onEachStandIn(t, func(t *testing.T, f *standInFleet) {
 		f.forge.Protect(forgemock.Rules{Checks: []string{check}})

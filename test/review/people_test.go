@@ -77,6 +77,19 @@ func TestGiteaBranchThatAPersonDeletesIsDeclined(t *testing.T) {
 	f.wantPulls("closed", "open", "open")
 }
 
+func TestADeletedBranchStaysDeclinedWhileItsPolicyHasNoImage(t *testing.T) {
+	t.Parallel()
+	f := newStandInFleet(t, v1alpha2.ForgeGitLab)
+	f.push.Branch = perTeam
+	f.start()
+	f.repo.Git("branch", "--delete", "--force", f.a.branch())
+	f.run()
+	f.unready(f.a)
+	f.release(f.a, "2.0.0")
+	f.awaitStates(f.a, "web Declined 2.0.0")
+	f.wantBranches(f.b.branch(), main)
+}
+
 func TestDeletingAModifiedBranchHandsItBack(t *testing.T) {
 	onEachStandIn(t, func(_ *testing.T, f *standInFleet) {
 		f.start()

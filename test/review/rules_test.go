@@ -46,6 +46,23 @@ func TestAFreezeShowsEverywhereAndEndsByItself(t *testing.T) {
 	f.Await(f.automation, "no hold", func() bool { return len(f.automation.Status.Held) == 0 })
 }
 
+func TestAHoldStaysListedWhileAnAppendedBranchCannotBeRead(t *testing.T) {
+	t.Parallel()
+	f := newFleet(t)
+	f.push.Branch = perTeam
+	f.setRules(f.a, pause(""))
+	f.start()
+	f.repo.Commit(f.b.branch(), fix)
+	f.repo.OnStep(func(step gitserver.Step) gitserver.Fault {
+		if step == gitserver.UploadPack {
+			return gitserver.Fail
+		}
+		return gitserver.Serve
+	})
+	f.wantFailure(v1alpha2.GitOperationFailedReason)
+	wantEqual(t, "holds", len(f.automation.Status.Held), 1)
+}
+
 func TestADowngradeWaitsForANarrowerRange(t *testing.T) {
 	t.Parallel()
 	f := newFleet(t)

@@ -1,0 +1,71 @@
+package pullrequest
+
+import (
+	"context"
+	"errors"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"github.com/go-git/go-git/v5/plumbing"
+	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/imageautomationcontroller/image-automation-controller/api/v1alpha2"
+	"github.com/imageautomationcontroller/image-automation-controller/internal/git/gitwire"
+	"github.com/imageautomationcontroller/image-automation-controller/internal/plan"
+	"github.com/imageautomationcontroller/image-automation-controller/internal/publish"
+)
+
+// noToken makes each call to the forge fail.
+type noToken struct{}
+
+func (noToken) ForgeToken(context.Context, types.NamespacedName, gitwire.Endpoint) (string, error) {
+	return "", errors.New("no such Secret")
+}
+
+func newSession(memory Memory) *Session {
+	return &Session{
+		run:        Run{Spec: &plan.Spec{PullRequest: &plan.PullRequest{}}, Interval: time.Hour},
+		connection: &connection{tokens: noToken{}, secret: types.NamespacedName{Name: "forge"}},
+		memory:     memory, branches: memory.unpack(),
+	}
+}
+
+func TestARequestThatCannotEndIsNotPolledWithoutAPause(t *testing.T) {
+	tip := plumbing.Hash{1}
+	for name, test := range map[string]struct {
+		state  publish.BranchState
+		merged bool
+	}{
+		"it cannot be closed":             {state: publish.BranchObsolete},
+		"it was merged into another base": {state: publish.BranchProposed, merged: true},
+	} {
+		t.Run(name, func(t *testing.T) {
+			synctest.Test(t, func(t *testing.T) {
+				s := newSession(Memory{refreshedAt: time.Now(), Requests: []v1alpha2.PullRequest{
+					{Branch: "declined", Number: 1, State: v1alpha2.PullRequestClosed}, {Branch: "stuck", Number: 2, State: v1alpha2.PullRequestOpen},
+				}})
+				if test.merged {
+					s.recordMerged(s.branches["stuck"], tip)
+				}
+				time.Sleep(10 * time.Minute)
+				_, err := s.Sync(t.Context(), publish.Result{Branches: map[string]publish.Branch{"declined": {}, "stuck": {State: test.state, Tip: tip}}})
+				if pause := time.Until(s.Close().DueAt); pause != refreshEvery || (err == nil) != test.merged {
+					t.Errorf("the pause is %s, and the error %v", pause, err)
+				}
+			})
+		})
+	}
+}
+
+func TestALongSessionEndsSoThatItsStatusIsWritten(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		s := newSession(Memory{})
+		s.start(publish.Result{})
+		time.Sleep(maxWork + 1)
+		again, err := s.Sync(t.Context(), publish.Result{Branches: map[string]publish.Branch{"auto": {State: publish.BranchObsolete}}})
+		if due := s.Close().DueAt; again || err != nil || !due.Equal(time.Now()) {
+			t.Errorf("again = %t, the error is %v, and the rest is due at %s", again, err, due)
+		}
+	})
+}
