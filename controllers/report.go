@@ -17,6 +17,7 @@ import (
 
 	"github.com/imageautomationcontroller/image-automation-controller/api/v1alpha2"
 	"github.com/imageautomationcontroller/image-automation-controller/internal/cluster/inputs"
+	"github.com/imageautomationcontroller/image-automation-controller/internal/earliest"
 	"github.com/imageautomationcontroller/image-automation-controller/internal/notify"
 	"github.com/imageautomationcontroller/image-automation-controller/internal/policystate"
 	"github.com/imageautomationcontroller/image-automation-controller/internal/run"
@@ -145,7 +146,7 @@ func (r *report) isRequested(automation *v1alpha2.ImageUpdateAutomation) bool {
 
 func (r *report) expectRun(generation int64, now time.Time) {
 	if ready := apimeta.FindStatusCondition(r.status.Conditions, meta.ReadyCondition); ready == nil || ready.ObservedGeneration != generation {
-		r.progressAt = earliest(r.progressAt, now.Add(progressAfter))
+		r.progressAt = earliest.Of(r.progressAt, now.Add(progressAfter))
 	}
 }
 

@@ -54,13 +54,3 @@ func (r *requeuer) add(key types.NamespacedName, after time.Duration, priority i
 		(*queue).AddAfter(request, after)
 	}
 }
-
-// earliest returns the first of the times that are set.
-func earliest(times ...time.Time) (first time.Time) {
-	for _, t := range times {
-		if !t.IsZero() && (first.IsZero() || t.Before(first)) {
-			first = t
-		}
-	}
-	return first
-}

@@ -10,6 +10,7 @@ import (
 	"github.com/imageautomationcontroller/image-automation-controller/api/v1alpha2"
 	"github.com/imageautomationcontroller/image-automation-controller/internal/cluster"
 	"github.com/imageautomationcontroller/image-automation-controller/internal/cluster/inputs"
+	"github.com/imageautomationcontroller/image-automation-controller/internal/earliest"
 	"github.com/imageautomationcontroller/image-automation-controller/internal/plan"
 	"github.com/imageautomationcontroller/image-automation-controller/internal/run"
 )
@@ -68,7 +69,7 @@ func (s *schedule) trigger(reading cluster.Reading, now time.Time) trigger {
 	s.hasNewPolicy = s.hasNewPolicy || reading.NewPolicy
 	inputChanged := s.inputs != nil && reading.Outdates(s.inputs)
 	if inputChanged {
-		s.changedAt = earliest(s.changedAt, reading.ChangedAt)
+		s.changedAt = earliest.Of(s.changedAt, reading.ChangedAt)
 	}
 	found := notDue
 	switch {
@@ -106,7 +107,7 @@ func (s *schedule) isEarly(reading cluster.Reading) bool {
 
 // putsOff reports whether a run that is due should wait for its inputs.
 func (s *schedule) putsOff(reading cluster.Reading, now time.Time) bool {
-	s.waitingSince = earliest(s.waitingSince, now)
+	s.waitingSince = earliest.Of(s.waitingSince, now)
 	if !reading.Syncing || s.isEarly(reading) || now.Sub(s.waitingSince) >= syncPatience {
 		s.waitingSince = time.Time{}
 	}
@@ -117,7 +118,7 @@ func (s *schedule) putsOff(reading cluster.Reading, now time.Time) bool {
 func (s *schedule) recordRun(outcome run.Outcome, now time.Time) (took time.Duration, released bool) {
 	s.inputs, s.hasNewPolicy, s.plan = outcome.Inputs, false, outcome.Plan
 	if s.pollAt = (time.Time{}); s.plan != nil {
-		s.pollAt = earliest(outcome.PullRequests.DueAt, s.plan.WakeAt)
+		s.pollAt = earliest.Of(outcome.PullRequests.DueAt, s.plan.WakeAt)
 	}
 	if outcome.Interrupted {
 		s.dueAt = now
@@ -136,12 +137,12 @@ func (s *schedule) scheduleNext(outcome run.Outcome, retryIn time.Duration, now 
 		s.dueAt = now.Add(max(interval, minInterval))
 	}
 	if retryIn > 0 {
-		s.dueAt = earliest(s.dueAt, now.Add(retryIn))
+		s.dueAt = earliest.Of(s.dueAt, now.Add(retryIn))
 	} else {
 		s.changedAt = time.Time{}
 	}
 	if outcome.Queued {
-		s.dueAt = earliest(s.dueAt, now.Add(mergeQueuePoll))
+		s.dueAt = earliest.Of(s.dueAt, now.Add(mergeQueuePoll))
 	}
 	if outcome.Revision == "" {
 		return
@@ -159,7 +160,7 @@ func (s *schedule) next(recheckAt time.Time) time.Time {
 	case !s.waitingSince.IsZero():
 		return s.waitingSince.Add(syncPatience)
 	case s.inputs != nil && s.inputs.RefusedByRBAC():
-		return earliest(s.dueAt, s.pollAt, recheckAt)
+		return earliest.Of(s.dueAt, s.pollAt, recheckAt)
 	}
-	return earliest(s.dueAt, s.pollAt)
+	return earliest.Of(s.dueAt, s.pollAt)
 }

@@ -15,6 +15,7 @@ import (
 	"github.com/imageautomationcontroller/image-automation-controller/api/v1alpha2"
 	"github.com/imageautomationcontroller/image-automation-controller/internal/cluster"
 	"github.com/imageautomationcontroller/image-automation-controller/internal/cluster/inputs"
+	"github.com/imageautomationcontroller/image-automation-controller/internal/earliest"
 	"github.com/imageautomationcontroller/image-automation-controller/internal/notify"
 	"github.com/imageautomationcontroller/image-automation-controller/internal/publish"
 	"github.com/imageautomationcontroller/image-automation-controller/internal/pullrequest"
@@ -195,10 +196,10 @@ func (r *automationReconciler) collectRun(ctx context.Context, t *tracker) error
 func (t *tracker) nextReconcile(recheckAt time.Time) time.Time {
 	next := t.report.progressAt
 	if t.report.unwritten {
-		next = earliest(next, recheckAt)
+		next = earliest.Of(next, recheckAt)
 	}
 	if t.run != nil {
 		return next
 	}
-	return earliest(next, t.schedule.next(recheckAt))
+	return earliest.Of(next, t.schedule.next(recheckAt))
 }

@@ -12,15 +12,12 @@ import (
 	"k8s.io/apimachinery/pkg/util/duration"
 
 	"github.com/imageautomationcontroller/image-automation-controller/api/v1alpha2"
+	"github.com/imageautomationcontroller/image-automation-controller/internal/cli/checklist"
 	"github.com/imageautomationcontroller/image-automation-controller/internal/cli/status"
 )
 
-const (
-	// maxUnreported bounds the policies that a note names.
-	maxUnreported = 5
-	// maxHoldNotes bounds the notes that say how to lift a hold.
-	maxHoldNotes = 10
-)
+// maxHoldNotes bounds the notes that say how to lift a hold.
+const maxHoldNotes = 10
 
 type statusCommand struct {
 	*app
@@ -133,12 +130,8 @@ func (c *statusCommand) notes(report status.Report, namespace string) (notes []s
 			notes = append(notes, note)
 		}
 	}
-	if count := len(report.Unreported); count > 0 {
-		names := strings.Join(report.Unreported[:min(count, maxUnreported)], ", ")
-		if count > maxUnreported {
-			names += fmt.Sprintf(" and %d more", count-maxUnreported)
-		}
-		notes = append(notes, "nothing that you may see reports on "+names+"; try: flux-imageauto explain "+report.Unreported[0])
+	if len(report.Unreported) > 0 {
+		notes = append(notes, "nothing that you may see reports on "+checklist.SomeOf(report.Unreported)+"; try: flux-imageauto explain "+report.Unreported[0])
 	}
 	return append(notes, report.Unseen...)
 }

@@ -85,13 +85,7 @@ func (b *Branch) allEdits() iter.Seq[edit] {
 
 // Changed yields the policy of each of the branch's edits, in no order.
 func (b *Branch) Changed() iter.Seq[types.NamespacedName] {
-	return func(yield func(types.NamespacedName) bool) {
-		for e := range b.edits() {
-			if !yield(e.marker.Policy) {
-				return
-			}
-		}
-	}
+	return PoliciesOf(slices.Collect(maps.Values(b.groups))...)
 }
 
 // Undecided lists the branch's policies that may have an image which cannot be told now, by name.

@@ -12,6 +12,7 @@ import (
 	"github.com/robfig/cron/v3"
 
 	"github.com/imageautomationcontroller/image-automation-controller/api/v1alpha2"
+	"github.com/imageautomationcontroller/image-automation-controller/internal/earliest"
 )
 
 // This file has the release rules that depend on the time alone.
@@ -126,15 +127,7 @@ func closedAt(windows []window, now time.Time) (opens time.Time, closed bool) {
 		if !next.IsZero() && !next.After(now) {
 			return time.Time{}, false
 		}
-		opens = earliest(opens, next)
+		opens = earliest.Of(opens, next)
 	}
 	return opens, len(windows) > 0
-}
-
-// earliest takes the zero time for never.
-func earliest(a, b time.Time) time.Time {
-	if a.IsZero() || !b.IsZero() && b.Before(a) {
-		return b
-	}
-	return a
 }

@@ -47,10 +47,10 @@ func (g *Group) Files() []string {
 	return slices.Compact(files)
 }
 
-// Policies yields the policy of each edit.
-func (g *Group) Policies() iter.Seq[types.NamespacedName] {
+// PoliciesOf yields the policy of each edit of the groups.
+func PoliciesOf(groups ...*Group) iter.Seq[types.NamespacedName] {
 	return func(yield func(types.NamespacedName) bool) {
-		for _, e := range g.edits {
+		for e := range editsOf(groups) {
 			if !yield(e.marker.Policy) {
 				return
 			}

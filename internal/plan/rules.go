@@ -9,6 +9,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/imageautomationcontroller/image-automation-controller/api/v1alpha2"
+	"github.com/imageautomationcontroller/image-automation-controller/internal/earliest"
 )
 
 // settlesPerWait gives the default of maxWait.
@@ -38,7 +39,7 @@ func newJudge(spec *Spec, facts Facts, changes map[types.NamespacedName]*change)
 	}
 	for namespace, b := range facts.Past.bursts {
 		// The clock may have been set back.
-		j.bursts[namespace] = burst{earliest(b.first, facts.Now), earliest(b.last, facts.Now)}
+		j.bursts[namespace] = burst{earliest.Of(b.first, facts.Now), earliest.Of(b.last, facts.Now)}
 	}
 	for key, c := range changes {
 		pending := facts.Past.pending[key]
@@ -56,7 +57,7 @@ func (j *judge) holds(c *change, file string, edits []edit) []Hold {
 	return j.spec.holdsUnder(c.policy, func(rules ruleSet) []Hold {
 		holds := slices.Concat(j.manualEdit(rules, c, file), downgrade(rules, c, edits), j.calendar(rules), j.settling(rules, c))
 		for _, hold := range holds {
-			j.wakeAt = earliest(j.wakeAt, hold.Until)
+			j.wakeAt = earliest.Of(j.wakeAt, hold.Until)
 		}
 		return holds
 	})
@@ -137,7 +138,7 @@ func (j *judge) settling(rules ruleSet, c *change) []Hold {
 	if rules.MaxWait != nil {
 		maxWait = rules.MaxWait.Duration
 	}
-	until := earliest(b.last.Add(rules.Settle.Duration), b.first.Add(maxWait))
+	until := earliest.Of(b.last.Add(rules.Settle.Duration), b.first.Add(maxWait))
 	if !j.Now.Before(until) {
 		return nil
 	}

@@ -16,6 +16,8 @@ import (
 func (b *batch) buildAppended(ctx context.Context, t *task) (changes []branchChange, err error) {
 	branches, err := b.planAppended(ctx, t)
 	if err != nil {
+		// A plan that is not finished would pass for what the checkout branch has, and for one with no holds.
+		t.result.Plan = nil
 		return nil, err
 	}
 	var groups []*plan.Group
@@ -53,8 +55,6 @@ func (b *batch) planAppended(ctx context.Context, t *task) ([]*plan.Branch, erro
 		return nil, err
 	}
 	if err := b.findBehind(ctx, t, planned, start, files); err != nil {
-		// Without the base, the plan would pass for what the checkout branch has.
-		t.result.Plan = nil
 		return nil, err
 	}
 	var branches []*plan.Branch
@@ -72,8 +72,6 @@ func (b *batch) planAppended(ctx context.Context, t *task) ([]*plan.Branch, erro
 				continue
 			}
 			if err != nil {
-				// No release rule has judged the plan yet.
-				t.result.Plan = nil
 				return nil, err
 			}
 			planned.ReportMissing(branch, files)

@@ -85,7 +85,7 @@ func render(spec *plan.Spec, commit message.Commit) rendered {
 // usable notes the first fault of a task's template. A template that fails on one team's tag stops no other group.
 func (t *task) usable(group *plan.Group, message rendered) bool {
 	if message.err != nil {
-		t.setUnwritten(group.Policies(), message.err)
+		t.setUnwritten(plan.PoliciesOf(group), message.err)
 	}
 	if message.err != nil && !t.templateFailed {
 		t.faults, t.templateFailed = append(t.faults, fmt.Errorf("%w; the commit was for %q", message.err, group.Files()[0])), true

@@ -93,7 +93,7 @@ func (b *batch) stampsFor(branch *plan.Branch) ([]stamp, error) {
 			}
 			_, _ = fmt.Fprintf(hash, "%s %s\n", entry.Mode, entry.Hash)
 		}
-		for policy := range group.Policies() {
+		for policy := range plan.PoliciesOf(group) {
 			policies = append(policies, shortID(policy.String()))
 		}
 		stamps = append(stamps, stamp{

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/imageautomationcontroller/image-automation-controller/internal/earliest"
 	"github.com/imageautomationcontroller/image-automation-controller/internal/git/gitwire"
 	"github.com/imageautomationcontroller/image-automation-controller/internal/plan"
 	"github.com/imageautomationcontroller/image-automation-controller/internal/publish"
@@ -231,9 +232,7 @@ func (s *Session) mustYield() bool {
 }
 
 func (s *Session) dueAt(at time.Time) {
-	if s.memory.DueAt.IsZero() || at.Before(s.memory.DueAt) {
-		s.memory.DueAt = at
-	}
+	s.memory.DueAt = earliest.Of(s.memory.DueAt, at)
 }
 
 func withoutLater(err error) error {

@@ -116,10 +116,7 @@ func (r *Runner) forgeRun(request Request, job publish.Job) pullrequest.Run {
 	return pullrequest.Run{
 		Spec: job.Spec, Source: job.Endpoint, Requested: request.Requested, Interval: view.Automation.Spec.Interval.Duration,
 		MayMerge: func(planned *plan.Plan, groups []*plan.Group) bool {
-			var policies []types.NamespacedName
-			for _, group := range groups {
-				policies = slices.AppendSeq(policies, group.Policies())
-			}
+			policies := slices.Collect(plan.PoliciesOf(groups...))
 			return job.Consent(policies) && job.Spec.MayMerge(groups, view.Now) && job.Spec.StillReleases(planned, policies, view.Now, time.Now())
 		},
 	}

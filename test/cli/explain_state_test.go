@@ -151,6 +151,8 @@ func TestExplainSaysWhereItLookedForAMissingPolicy(t *testing.T) {
 				omits("widen", "Selector", "kubectl label", "create role", "flux-imageauto grant", "that you may see")
 		}
 	}
+	s.run(findings, "explain", "nowhere/web").omits("ImageUpdateAutomation")
+	s.run(findings, "explain", "nowhere/web", "-ojson").prints(`"name": "`+f.platform+`/fleet"`, `"blocker"`)
 }
 
 func TestExplainCountsOnlyGrantsThatShareThePolicy(t *testing.T) {

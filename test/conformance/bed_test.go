@@ -3,9 +3,6 @@
 package conformance_test
 
 import (
-	"crypto/sha256"
-	"fmt"
-	"math/rand/v2"
 	"testing"
 	"time"
 
@@ -45,22 +42,15 @@ func newBed(t *testing.T, host host) *bed {
 	return b
 }
 
-// noise is text that does not compress to less than half, and is the same for the same seed.
-func noise(seed string, size int) string {
-	data := make([]byte, size/2)
-	_, _ = rand.NewChaCha8(sha256.Sum256([]byte(seed))).Read(data)
-	return fmt.Sprintf("%x", data)
-}
-
 // content is a version of web. It is large enough to be sent as a delta.
 func content(version string) string {
-	return noise(web, 8<<10) + "\n" + version + "\n"
+	return gitserver.Noise(web, 8<<10) + "\n" + version + "\n"
 }
 
 // edit commits a version of web on the server, as a person would.
 func (b *bed) edit(branch, version string) plumbing.Hash {
 	b.Helper()
-	return plumbing.NewHash(b.remote.Commit(branch, gitserver.Files{web: content(version), "README.md": noise("README.md", 32<<10)}))
+	return plumbing.NewHash(b.remote.Commit(branch, gitserver.Files{web: content(version), "README.md": gitserver.Noise("README.md", 32<<10)}))
 }
 
 func (b *bed) tryOpen() (*gitstore.Repo, error) {

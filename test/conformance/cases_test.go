@@ -123,7 +123,7 @@ func historySearch(b *bed) {
 // largeFile is left out where the server can filter, and must still be read, edited by others and pushed.
 func largeFile(b *bed) {
 	const large = "apps/large.yaml"
-	version := func(name string) gitserver.Files { return gitserver.Files{large: noise(large, 1<<20) + name} }
+	version := func(name string) gitserver.Files { return gitserver.Files{large: gitserver.Noise(large, 1<<20) + name} }
 	b.edit("main", "1")
 	b.remote.Commit("main", version("1"))
 	b.fetch(mainRef)

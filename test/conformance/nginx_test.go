@@ -56,7 +56,7 @@ func TestNginxRefusesALargePush(t *testing.T) {
 			b := newBed(t, behindNginx("lingering_close "+lingering+"; location / { proxy_pass UPSTREAM; }"))
 			tip := b.edit("main", "1")
 			repo := b.fetch(mainRef)
-			if err := b.push(repo, mainRef, b.release(repo, noise("large", 8<<20)), nil); !errors.Is(err, gitwire.ErrTooLarge) {
+			if err := b.push(repo, mainRef, b.release(repo, gitserver.Noise("large", 8<<20)), nil); !errors.Is(err, gitwire.ErrTooLarge) {
 				t.Fatalf("error = %v", err)
 			}
 			b.expectRef(mainRef, tip)

@@ -74,6 +74,28 @@ func TestADowngradeWaitsForANarrowerRange(t *testing.T) {
 	f.awaitStates(f.a, "web Current 1.5.0")
 }
 
+func TestAPatternInATextFileFollowsConfinementAndRules(t *testing.T) {
+	t.Parallel()
+	f := newFleet(t)
+	f.automation.Spec.Update = &v1alpha2.UpdateSpec{Include: []string{"**/*.tf"}, Exclude: []string{"**/*.yaml"}, TenantPaths: []string{"teams/{namespace}"}}
+	f.automation.Spec.Release = &v1alpha2.ReleaseRules{Downgrades: v1alpha2.DowngradesHold, ManualEdits: v1alpha2.ManualEditsHold}
+	terraform := func(m *team, tag string) string {
+		return `v = "` + tag + `" # {"$imagepolicy": "` + m.name + `:web:\"{tag}"}`
+	}
+	own, foreign := "teams/"+f.a.name+"/main.tf", "teams/"+f.a.name+"/foreign.tf"
+	f.repo.Commit(main, gitserver.Files{own: terraform(f.a, "1.0.0"), foreign: terraform(f.b, "1.0.0")})
+	f.start()
+	wantList(t, "the files", []string{f.repo.Read(main, own), f.repo.Read(main, foreign)}, terraform(f.a, "2.0.0"), terraform(f.b, "1.0.0"))
+	f.awaitStates(f.b, "web Blocked 2.0.0 PathNotAllowed")
+
+	f.release(f.a, "1.5.0")
+	f.awaitStates(f.a, "web Held 1.5.0 Downgrade")
+	f.release(f.a, "3.0.0")
+	f.repo.Commit(main, gitserver.Files{own: terraform(f.a, "2.0.0")})
+	f.run()
+	f.awaitStates(f.a, "web Held 3.0.0 ManualEdit")
+}
+
 func TestARevertWhileNoControllerRunsHolds(t *testing.T) {
 	t.Parallel()
 	f := newFleet(t)

@@ -4,6 +4,7 @@ package checklist
 import (
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/imageautomationcontroller/image-automation-controller/internal/cluster/inputs"
 )
@@ -63,4 +64,13 @@ func First(items []Item, statuses ...Status) *Item {
 		return &items[i]
 	}
 	return nil
+}
+
+// SomeOf names the first few, and counts the rest.
+func SomeOf(names []string) string {
+	const shown = 5
+	if len(names) <= shown {
+		return strings.Join(names, ", ")
+	}
+	return fmt.Sprintf("%s and %d more", strings.Join(names[:shown], ", "), len(names)-shown)
 }

@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"strings"
 	"time"
 
 	reflectorv1 "github.com/fluxcd/image-reflector-controller/api/v1"
@@ -168,10 +167,5 @@ func (q Request) noteUnwritten(w *world, r *run, files []plan.File) {
 }
 
 func someOf(set map[string]bool) string {
-	const shown = 5
-	names := slices.Sorted(maps.Keys(set))
-	if len(names) <= shown {
-		return strings.Join(names, ", ")
-	}
-	return fmt.Sprintf("%s and %d more", strings.Join(names[:shown], ", "), len(names)-shown)
+	return checklist.SomeOf(slices.Sorted(maps.Keys(set)))
 }

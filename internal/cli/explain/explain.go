@@ -29,7 +29,7 @@ type Question struct {
 // Report is the answer.
 type Report struct {
 	Policy string `json:"policy"`
-	// NotFound is set if the policy does not exist. Only automations with a marker for it are then listed.
+	// NotFound is set if the policy does not exist.
 	NotFound bool `json:"-"`
 	// Checks are about the policy and its namespace, whatever the automation.
 	Checks      []checklist.Item `json:"checks"`
@@ -103,9 +103,6 @@ func examineAll(cluster inputs.Cluster, question Question, automations []*v1alph
 		if !slices.ContainsFunc(results, func(a Automation) bool { return a.Name == name }) {
 			results = append(results, reported{cluster, question, name, records}.examine())
 		}
-	}
-	if question.Automation.Name == "" && missing(cluster, question.Policy) {
-		results = slices.DeleteFunc(results, func(a Automation) bool { return !a.HasProblems })
 	}
 	slices.SortFunc(results, func(a, b Automation) int { return strings.Compare(a.Name, b.Name) })
 	return results

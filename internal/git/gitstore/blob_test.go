@@ -10,7 +10,7 @@ import (
 	"github.com/imageautomationcontroller/image-automation-controller/internal/testbed/gitserver"
 )
 
-func largeFile(seed any) string { return noise(fmt.Sprint("large", seed), 100<<10) }
+func largeFile(seed any) string { return gitserver.Noise(fmt.Sprint("large", seed), 100<<10) }
 
 func TestLargeFilesAreLeftOutUntilTheyAreAskedFor(t *testing.T) {
 	eachTransport(t, func(b *bed) {

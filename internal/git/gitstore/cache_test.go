@@ -18,7 +18,7 @@ func TestCompactionKeepsTheSizeFlat(t *testing.T) {
 	first, early := b.head(), b.fetch()
 	live, _ := b.store.Size()
 	for i := range 10 {
-		b.remote.Commit("main", gitserver.Files{"churn": noise(fmt.Sprint("churn", i), fileSize)})
+		b.remote.Commit("main", gitserver.Files{"churn": gitserver.Noise(fmt.Sprint("churn", i), fileSize)})
 		if got := b.sync(); got.objects != 3 {
 			t.Fatalf("fetch %d: %+v, want a commit, a tree and a blob", i, got)
 		}
@@ -57,7 +57,7 @@ func TestDamagedCacheCostsOneFetch(t *testing.T) {
 }
 
 func TestFailedWriteIsBlamedOnTheCache(t *testing.T) {
-	b := newBed(t, gitserver.Files{web: noise("streamed", 2*maxBuffered)})
+	b := newBed(t, gitserver.Files{web: gitserver.Noise("streamed", 2*maxBuffered)})
 	repo := b.open()
 	b.Must(repo.objects.file.Close())
 	if err := repo.Fetch(t.Context(), mainRef); !errors.Is(err, ErrCache) || says(err, "pack") {

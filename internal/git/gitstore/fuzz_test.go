@@ -10,6 +10,8 @@ import (
 
 	"github.com/go-git/go-git/v5/plumbing"
 	"github.com/go-git/go-git/v5/plumbing/format/packfile"
+
+	"github.com/imageautomationcontroller/image-automation-controller/internal/testbed/gitserver"
 )
 
 const fuzzLimit = 1 << 20
@@ -17,7 +19,7 @@ const fuzzLimit = 1 << 20
 // go-git is the second opinion.
 func FuzzDelta(f *testing.F) {
 	f.Add("ab", appending("ab", 'c'))
-	text := noise("base", 200)
+	text := gitserver.Noise("base", 200)
 	f.Add(text, string(packfile.DiffDelta([]byte(text), []byte(text[100:]+"new"+text[:100]))))
 	f.Fuzz(func(t *testing.T, base, instructions string) {
 		delta, err := openDelta(bufio.NewReader(strings.NewReader(instructions)))

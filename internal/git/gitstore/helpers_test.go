@@ -1,9 +1,7 @@
 package gitstore
 
 import (
-	"crypto/sha256"
 	"fmt"
-	"math/rand/v2"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -33,18 +31,11 @@ type bed struct {
 	fetched, fetches atomic.Int64
 }
 
-// noise is text that does not compress to less than half, and is the same for the same seed.
-func noise(seed string, size int) string {
-	data := make([]byte, size/2)
-	_, _ = rand.NewChaCha8(sha256.Sum256([]byte(seed))).Read(data)
-	return fmt.Sprintf("%x", data)
-}
-
 // fleet has files that are large enough to be sent as deltas.
 func fleet() gitserver.Files {
 	files := gitserver.Files{}
 	for i := range 20 {
-		files[fmt.Sprintf("teams/%d/app-%d.yaml", i%4, i)] = noise(fmt.Sprint(i), 8<<10)
+		files[fmt.Sprintf("teams/%d/app-%d.yaml", i%4, i)] = gitserver.Noise(fmt.Sprint(i), 8<<10)
 	}
 	return files
 }

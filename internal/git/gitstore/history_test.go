@@ -137,7 +137,7 @@ func TestDescendsLooksBackAThousandCommits(t *testing.T) {
 
 func TestMissingCommitIsSoughtOnlyInNewHistory(t *testing.T) {
 	eachTransport(t, func(b *bed) {
-		b.remote.Commit("main", gitserver.Files{"old.bin": noise("old", 1<<20)})
+		b.remote.Commit("main", gitserver.Files{"old.bin": gitserver.Noise("old", 1<<20)})
 		b.remote.Commit("main", gitserver.Files{"old.bin": ""})
 		// The server gets this commit only later.
 		later := plumbing.NewHash(b.remote.Git("commit-tree", "-p", "main", "-m", "Later", "main~2^{tree}"))

@@ -11,6 +11,8 @@ import (
 
 	"github.com/go-git/go-git/v5/plumbing"
 	"github.com/go-git/go-git/v5/plumbing/format/packfile"
+
+	"github.com/imageautomationcontroller/image-automation-controller/internal/testbed/gitserver"
 )
 
 type packedObject struct {
@@ -70,7 +72,7 @@ func compressed(content string) []byte {
 }
 
 func TestPackIsReadInPiecesOfAnySize(t *testing.T) {
-	pack := packOf(5, compressed(noise("one", 20<<10)), backwards(), compressed(""))
+	pack := packOf(5, compressed(gitserver.Noise("one", 20<<10)), backwards(), compressed(""))
 	want, err := splitWithGoGit(pack)
 	if err != nil {
 		t.Fatal(err)
@@ -88,7 +90,7 @@ func TestPackIsReadInPiecesOfAnySize(t *testing.T) {
 }
 
 func TestPackThatIsCutAnywhereIsRefused(t *testing.T) {
-	pack := packOf(4, compressed(noise("one", 200)), backwards())
+	pack := packOf(4, compressed(gitserver.Noise("one", 200)), backwards())
 	for size := range len(pack) {
 		if _, err := splitPack(bytes.NewReader(pack[:size])); err == nil {
 			t.Errorf("%d of %d bytes pass", size, len(pack))
@@ -99,7 +101,7 @@ func TestPackThatIsCutAnywhereIsRefused(t *testing.T) {
 // go-git is the second opinion on every pack that passes.
 func FuzzPack(f *testing.F) {
 	f.Add(uint8(3), uint8(0), backwards())
-	f.Add(uint8(2), uint8(7), slices.Concat(compressed(noise("one", 400)), compressed("abababab")))
+	f.Add(uint8(2), uint8(7), slices.Concat(compressed(gitserver.Noise("one", 400)), compressed("abababab")))
 	f.Fuzz(func(t *testing.T, count, firstRead uint8, body []byte) {
 		pack := packOf(uint32(count), body)
 		split := min(int(firstRead), len(pack))

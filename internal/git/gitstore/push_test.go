@@ -23,7 +23,7 @@ func TestPushChangesOnlyTheWrittenFiles(t *testing.T) {
 	eachTransport(t, func(b *bed) {
 		b.addOddities()
 		repo := b.fetch()
-		b.Must(b.push(repo, gitserver.Files{web: "two", "run": "two"}, gitserver.Files{"é \n.yaml": noise("large", 2*maxBuffered), web: ""}))
+		b.Must(b.push(repo, gitserver.Files{web: "two", "run": "two"}, gitserver.Files{"é \n.yaml": gitserver.Noise("large", 2*maxBuffered), web: ""}))
 
 		b.remote.Fsck()
 		if got, want := b.remote.Git("diff-tree", "-r", "-z", "--summary", "--name-only", "main~2", "main"), "run\x00"+web+"\x00é \n.yaml\x00"; got != want {

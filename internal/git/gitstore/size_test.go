@@ -54,7 +54,7 @@ func (b *bed) expectStream(repo *Repo, path, want string) {
 }
 
 func TestHugeBlobIsStreamed(t *testing.T) {
-	huge := strings.Repeat(noise("huge", 1<<10), 150<<10)
+	huge := strings.Repeat(gitserver.Noise("huge", 1<<10), 150<<10)
 	b := newBed(t, gitserver.Files{web: "one", "huge.bin": huge})
 	var repo *Repo
 	if allocated := allocatedBy(func() { repo = b.fetch() }); allocated > 32<<20 {
@@ -64,7 +64,7 @@ func TestHugeBlobIsStreamed(t *testing.T) {
 }
 
 func TestLargeBlobArrivesAsADelta(t *testing.T) {
-	front, back := noise("front", 2*maxBuffered), noise("back", maxBuffered)
+	front, back := gitserver.Noise("front", 2*maxBuffered), gitserver.Noise("back", maxBuffered)
 	b := newBed(t, gitserver.Files{web: "one", "large.bin": front + back})
 	b.sync()
 	b.remote.Commit("main", gitserver.Files{"large.bin": back + "swapped" + front})

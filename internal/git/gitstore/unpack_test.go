@@ -13,6 +13,8 @@ import (
 	"github.com/go-git/go-git/v5/plumbing"
 
 	"github.com/imageautomationcontroller/image-automation-controller/internal/git/gitwire"
+
+	"github.com/imageautomationcontroller/image-automation-controller/internal/testbed/gitserver"
 )
 
 func blobHash(content string) plumbing.Hash {
@@ -70,7 +72,7 @@ func TestDeltasWaitForTheirBases(t *testing.T) {
 }
 
 func TestDeltasFindTheirBasesBeforeAndAfterAWrite(t *testing.T) {
-	fillsTheAppender := packed(plumbing.BlobObject, nil, noise("filler", maxAppended))
+	fillsTheAppender := packed(plumbing.BlobObject, nil, gitserver.Noise("filler", maxAppended))
 	objects, pack := newObjects(t), packOf(7,
 		packed(plumbing.BlobObject, nil, "a"), onHash("a", appending("a", 'b')), fillsTheAppender,
 		onHash("a", appending("a", 'c')), onHash("ab", appending("ab", 'd')), onHash("a", appending("a", 'c')), onHash("ac", appending("ac", 'e')))
