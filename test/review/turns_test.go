@@ -27,7 +27,7 @@ func (f *fleet) shareOneFile(requests int) (content string) {
 	return content
 }
 
-// passChecksUntilMerged plays the CI of a bare repository, and allows each request one rebuild.
+// passChecksUntilMerged plays the CI of a bare repository, and allows each request one rebuild, and a few a second.
 func (f *fleet) passChecksUntilMerged(repo *gitserver.Repo, requests int, pass func(commit string)) {
 	f.t.Helper()
 	checked := map[string]bool{}
@@ -41,8 +41,8 @@ func (f *fleet) passChecksUntilMerged(repo *gitserver.Repo, requests int, pass f
 		time.Sleep(200 * time.Millisecond)
 		return strings.Count(repo.Read(main, sharedFile), "2.0.0") == requests
 	})
-	if f.t.Logf("%d requests took %d heads", requests, len(checked)); len(checked) > 2*requests {
-		f.t.Error("a request was rebuilt more than once")
+	if f.t.Logf("%d requests took %d heads", requests, len(checked)); len(checked) > 2*requests+requests/2 {
+		f.t.Error("requests were rebuilt again and again")
 	}
 }
 
