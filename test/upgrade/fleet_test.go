@@ -38,6 +38,7 @@ type request struct {
 	Head   string          `json:"head"`
 	Base   string          `json:"base"`
 	State  forgemock.State `json:"state"`
+	Draft  bool            `json:"draft,omitempty"`
 	Labels []string        `json:"labels"`
 	Title  string          `json:"title"`
 	Body   string          `json:"body"`
@@ -87,7 +88,8 @@ func restore(t *testing.T, dir string) *fleet {
 	var requests []request
 	must(t, yaml.UnmarshalStrict([]byte(readFile(t, dir, requestsFile)), &requests))
 	for _, r := range requests {
-		f.forge.Add(forgemock.Request{Head: r.Head, Base: r.Base, State: r.State, Labels: r.Labels, Title: r.Title, Body: r.Body})
+		number := f.forge.Add(forgemock.Request{Head: r.Head, Base: r.Base, Draft: r.Draft, Labels: r.Labels, Title: r.Title, Body: r.Body})
+		f.forge.Edit(number, func(opened *forgemock.Request) { opened.State = r.State })
 	}
 	return f
 }
@@ -172,7 +174,7 @@ func (f *fleet) settle() {
 
 func (f *fleet) requests() (requests []request) {
 	for _, r := range f.forge.Requests() {
-		requests = append(requests, request{Head: r.Head, Base: r.Base, State: r.State, Labels: r.Labels, Title: r.Title, Body: r.Body})
+		requests = append(requests, request{Head: r.Head, Base: r.Base, State: r.State, Draft: r.Draft, Labels: r.Labels, Title: r.Title, Body: r.Body})
 	}
 	return requests
 }

@@ -87,6 +87,12 @@ func (f *fleet) expectNothingToDo() {
 	}
 	expectEqual(f.t, "the automations' outcomes", outcomes, f.outcomes())
 	expectEqual(f.t, "the pull requests", requests, f.requestStates())
+	// The forge is the reference here, since format 1 went on listing a closed request as open.
+	for _, automation := range f.automations() {
+		for _, listed := range automation.Status.PullRequests {
+			expectEqual(f.t, "the state of "+listed.URL, string(f.requests()[listed.Number-1].State), strings.ToLower(string(listed.State)))
+		}
+	}
 }
 
 // expectNextReleaseWritten shows that the branches and requests still count as the controller's own, and that each
@@ -141,7 +147,7 @@ func (f *fleet) outcomes() (lines []string) {
 			lines = append(lines, fmt.Sprintln(name, problem.File, problem.Line, problem.Reason))
 		}
 		for _, request := range status.PullRequests {
-			lines = append(lines, fmt.Sprintln(name, request.Branch, request.Number, request.URL, request.State))
+			lines = append(lines, fmt.Sprintln(name, request.Branch, request.Number, request.URL))
 		}
 	}
 	return lines

@@ -17,6 +17,15 @@ spec:
     path: ./teams
     tenantPaths: ["teams/{namespace}"]
     tenantImages: ["registry.example.com/{namespace}"]
+    include: ["**/Dockerfile"]
+    exclude: ["vendor/**"]
+  release:
+    downgrades: Hold
+    manualEdits: Hold
+    settle: 2m0s
+    maxWait: 15m0s
+    schedule: [{cron: "0 8 * * MON-THU", window: 9h0m0s, timeZone: Europe/Oslo}]
+    freezes: [{from: "2026-12-20T00:00:00Z", until: "2027-01-04T00:00:00Z", reason: Year end}]
   git:
     checkout:
       ref: {branch: main, tag: v1.0.0, semver: 1.x, name: refs/heads/main, commit: aaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaa}
@@ -32,12 +41,16 @@ spec:
       refspec: refs/heads/auto:refs/heads/mirror
       options: {topic: images}
       strategy: Rebuild
+      keepUpToDate: true
       pullRequest:
         provider: gitea
         secretRef: {name: forge}
         apiURL: https://forge.invalid/api/v1
         titleTemplate: Images for {{ .Values.cluster }}
         labels: [images]
+        reviewers: [example-org/platform]
+        draft: true
+        autoMerge: {upTo: Minor, method: Squash}
 status:
   observedGeneration: 1
   conditions:
@@ -52,7 +65,49 @@ status:
   problems:
   - {file: teams/web.yaml, line: 3, marker: "team-one:db", reason: PolicyUnavailable, message: no such policy}
   pullRequests:
-  - {branch: auto, number: 7, url: "https://forge.invalid/org/fleet/pulls/7", state: Closed, digest: abc}
+  - branch: auto
+    number: 7
+    url: https://forge.invalid/org/fleet/pulls/7
+    state: Closed
+    digest: abc
+    change: def
+    message: the label was not set
+    autoMerge: ChecksFailed
+    autoMergeDetail: build
+  rebuiltBranches: [auto]
+  held:
+  - {policy: team-one/web, image: "registry.example.com/web:1.1.0", reason: Frozen, message: Year end, toLift: wait, until: "2027-01-04T00:00:00Z"}
+  pendingPolicies:
+  - name: team-one/web
+    automation: platform/fleet
+    image: registry.example.com/web:1.1.0
+    state: Held
+    reason: Frozen
+    message: Year end
+    since: "2026-01-02T03:04:05Z"
+    until: "2027-01-04T00:00:00Z"
+    branch: auto
+    commit: bbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbb
+    number: 7
+    url: https://forge.invalid/org/fleet/pulls/7
+    file: teams/web.yaml
+    line: 3
+---
+# refspecOnly cannot go with a pull request.
+apiVersion: image.toolkit.fluxcd.io/v1
+kind: ImageUpdateAutomation
+metadata: {name: refspec-only, namespace: every-field}
+spec:
+  interval: 1h0m0s
+  suspend: true
+  sourceRef: {kind: GitRepository, name: missing}
+  update: {strategy: Setters}
+  git:
+    commit:
+      author: {email: bot@example.com}
+    push: {refspec: "HEAD:refs/for/main", refspecOnly: true}
+status:
+  observedGeneration: 1
 ---
 apiVersion: image.toolkit.fluxcd.io/v1alpha2
 kind: ImageAutomationGrant
@@ -60,6 +115,15 @@ metadata: {name: every-field, namespace: every-field}
 spec:
   suspend: true
   commitAuthor: {name: Team One, email: one@example.com}
+  reviewers: [example-org/payments]
+  autoMerge: {upTo: Patch}
+  release:
+    downgrades: Hold
+    manualEdits: Hold
+    settle: 2m0s
+    maxWait: 15m0s
+    schedule: [{cron: "0 8 * * MON-THU", window: 9h0m0s, timeZone: Europe/Oslo}]
+    freezes: [{from: "2026-12-20T00:00:00Z", until: "2027-01-04T00:00:00Z", reason: Year end}]
   from:
   - {namespace: platform, name: fleet}
   - namespaceSelector:
@@ -79,3 +143,20 @@ status:
   consumers: [{namespace: platform, name: fleet}]
   consumerCount: 3
   unlistedConsumers: {team-two: 2}
+  policyCounts: {total: 5, waiting: 2, declined: 1, blocked: 1}
+  unlistedPolicies: {team-two: {total: 4, waiting: 1, declined: 1, blocked: 1}}
+  policies:
+  - name: web
+    automation: platform/fleet
+    image: registry.example.com/web:1.1.0
+    state: Held
+    reason: Frozen
+    message: Year end
+    since: "2026-01-02T03:04:05Z"
+    until: "2027-01-04T00:00:00Z"
+    branch: auto
+    commit: bbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbb
+    number: 7
+    url: https://forge.invalid/org/fleet/pulls/7
+    file: teams/web.yaml
+    line: 3

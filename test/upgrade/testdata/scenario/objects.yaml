@@ -70,7 +70,7 @@ metadata: {name: direct, namespace: platform}
 spec:
   interval: 1h0m0s
   sourceRef: {kind: GitRepository, name: fleet}
-  update: {path: direct}
+  update: {path: direct, include: ["**/Dockerfile"]}
   git:
     commit:
       author: {name: Bot, email: bot@example.com}
@@ -131,6 +131,34 @@ spec:
       author: {name: Bot, email: bot@example.com}
       groupBy: Namespace
       authorFrom: Grant
+---
+# Would merge its request, which stays a draft.
+apiVersion: image.toolkit.fluxcd.io/v1
+kind: ImageUpdateAutomation
+metadata: {name: merging, namespace: platform}
+spec:
+  interval: 1h0m0s
+  sourceRef: {kind: GitRepository, name: fleet}
+  update: {path: merging}
+  git:
+    push:
+      branch: merging
+      pullRequest: {provider: github, draft: true, autoMerge: {upTo: Any, method: Squash}}
+    commit:
+      author: {name: Bot, email: bot@example.com}
+---
+# Holds its change in a freeze.
+apiVersion: image.toolkit.fluxcd.io/v1
+kind: ImageUpdateAutomation
+metadata: {name: frozen, namespace: platform}
+spec:
+  interval: 1h0m0s
+  sourceRef: {kind: GitRepository, name: fleet}
+  update: {path: frozen}
+  release: {freezes: [{until: "2200-01-01T00:00:00Z", reason: For the record}]}
+  git:
+    commit:
+      author: {name: Bot, email: bot@example.com}
 ---
 # Pushes with a source that a grant lends.
 apiVersion: image.toolkit.fluxcd.io/v1
