@@ -85,10 +85,11 @@ release: $(CYCLONEDX) ## Write manifests, binaries, SBOMs and checksums to dist/
 	$(WITH_KUBERNETES) CYCLONEDX=$(CYCLONEDX) hack/release.sh '$(VERSION)' '$(IMAGE)' $(PLATFORMS)
 
 # A build adds to a list of the same name, so the list of an earlier build is removed first.
+# Some versions of buildah take the target for BUILDPLATFORM, and the Go compiler would then need an emulator.
 release-image: ## Build the multi-architecture image with buildah [the same variables] [BUILDAH_FLAGS=...]
 	$(BUILDAH) manifest rm '$(IMAGE):$(VERSION)' >/dev/null 2>&1 || true
 	$(BUILDAH) build $(BUILDAH_FLAGS) $(addprefix --platform=,$(filter linux/%,$(PLATFORMS))) \
-		--build-arg 'VERSION=$(VERSION)' --manifest '$(IMAGE):$(VERSION)' .
+		--build-arg "BUILDPLATFORM=linux/$$(go env GOHOSTARCH)" --build-arg 'VERSION=$(VERSION)' --manifest '$(IMAGE):$(VERSION)' .
 
 push-image: ## Push what release-image built [VERSION=v1.2.3] [IMAGE=name]
 	$(BUILDAH) manifest push --all '$(IMAGE):$(VERSION)' 'docker://$(IMAGE):$(VERSION)'

@@ -3,6 +3,7 @@
 package image_test
 
 import (
+	"debug/elf"
 	"encoding/json"
 	"io/fs"
 	"os"
@@ -51,7 +52,7 @@ func run(t *testing.T, program string, args ...string) string {
 	return strings.TrimSpace(string(out))
 }
 
-// buildImage builds as a release does, but for one platform and with no registry. The image trusts only this CA.
+// buildImage builds as a release does, but with no registry. It returns this machine's image, which trusts only this CA.
 func buildImage(t *testing.T, ca string) image {
 	storage := []string{"--storage-driver=vfs", "--root=" + t.TempDir(), "--runroot=" + t.TempDir()}
 	buildah := func(args ...string) string { return run(t, "buildah", append(storage, args...)...) }
@@ -67,10 +68,18 @@ func buildImage(t *testing.T, ca string) image {
 		"--volume=" + run(t, "go", "env", "GOCACHE") + ":/gocache",
 		"--volume=" + run(t, "go", "env", "GOMODCACHE") + ":/gomodcache",
 	}
-	run(t, "make", "release-image", "IMAGE="+imageName, "VERSION="+version, "PLATFORMS=linux/"+runtime.GOARCH,
+	run(t, "make", "release-image", "IMAGE="+imageName, "VERSION="+version,
 		"BUILDAH=buildah "+strings.Join(storage, " "), "BUILDAH_FLAGS="+strings.Join(flags, " "))
 
-	container := buildah("from", "--pull-never", imageName+":"+version)
+	for arch, want := range map[string]elf.Machine{"amd64": elf.EM_X86_64, "arm64": elf.EM_AARCH64} {
+		root := buildah("mount", buildah("from", "--pull-never", "--arch="+arch, imageName+":"+version))
+		program, err := elf.Open(filepath.Join(root, "usr/local/bin/image-automation-controller"))
+		must(t, err)
+		if must(t, program.Close()); program.Machine != want {
+			t.Errorf("the image for %s has a program for %s", arch, program.Machine)
+		}
+	}
+	container := buildah("from", "--pull-never", "--arch="+runtime.GOARCH, imageName+":"+version)
 	built := image{root: buildah("mount", container)}
 	must(t, json.Unmarshal([]byte(buildah("inspect", "--format={{printf \"%s\" .Config}}", container)), &built))
 	return built
