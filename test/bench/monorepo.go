@@ -14,7 +14,8 @@ import (
 
 // monorepo is one automation on a large repository, with one release at a time.
 func monorepo(teams, refs int) workload {
-	const apps, manifests = 5, 100
+	// The kernel counts CPU time in steps of 10 ms, which is most of one release, so there are more than the usual samples.
+	const apps, manifests, releases = 5, 100, 20
 	title := fmt.Sprintf("monorepo: %d manifests, %d policies, one automation", teams*manifests, teams*apps)
 	if refs > 0 {
 		title += fmt.Sprintf(", %d refs", refs)
@@ -32,7 +33,7 @@ func monorepo(teams, refs int) workload {
 		first := r.firstRuns(namespace)
 
 		var warm, behind []cost
-		for n := range samples {
+		for n := range releases {
 			a := app{n % teams, 0}
 			warm = append(warm, r.releaseOne(a, policies[a], fmt.Sprintf("2.0.%d", n)))
 		}
