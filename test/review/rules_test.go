@@ -2,6 +2,7 @@ package review_test
 
 import (
 	"strings"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -51,10 +52,13 @@ func TestAHoldStaysListedWhileAnAppendedBranchCannotBeRead(t *testing.T) {
 	f := newFleet(t)
 	f.push.Branch = perTeam
 	f.setRules(f.a, pause(""))
+	f.repo.Git("config", "uploadpack.allowFilter", "true")
 	f.start()
-	f.repo.Commit(f.b.branch(), fix)
+	// The first fetch leaves this file out, so the one that fails comes after the base has been planned.
+	f.repo.Commit(f.b.branch(), gitserver.Files{"large.yaml": gitserver.Noise("large", 100<<10)})
+	var fetches atomic.Int32
 	f.repo.OnStep(func(step gitserver.Step) gitserver.Fault {
-		if step == gitserver.UploadPack {
+		if step == gitserver.UploadPack && fetches.Add(1) > 1 {
 			return gitserver.Fail
 		}
 		return gitserver.Serve
