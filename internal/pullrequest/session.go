@@ -225,7 +225,7 @@ func (s *Session) call(ctx context.Context, name string, ask func(*forge.Client)
 	return err
 }
 
-// mustYield keeps a long list of calls from delaying other teams' pushes, which wait for this run to end.
+// mustYield keeps a long list of calls from delaying the status and other teams' pushes, which wait for this run to end.
 func (s *Session) mustYield() bool {
 	worked := time.Since(s.began)
 	return worked > maxWork && !s.run.Requested || worked > minWork && s.git.Inputs.Aged()
