@@ -34,7 +34,7 @@ func TestPureLayersImportNoOtherPartOfInternal(t *testing.T) {
 	for layer, allowed := range map[string][]string{
 		"./api/...":       nil,
 		"./pkg/...":       nil,
-		"./internal/plan": {"plan", "plan/forgeurl", "message", "cluster/inputs", "tagorder", "statuslist", "fileset"},
+		"./internal/plan": {"plan", "plan/forgeurl", "message", "cluster/inputs", "tagorder", "statuslist", "fileset", "earliest"},
 	} {
 		list := exec.Command("go", "list", "-deps", layer)
 		list.Dir = testbed.Path(t, ".")
