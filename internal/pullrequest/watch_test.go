@@ -63,6 +63,15 @@ func TestARebuiltHeadWaitsForAsManyChecksAsTheLast(t *testing.T) {
 	}
 }
 
+func TestNoVerdictOnAChangedFileIsAConflictOnlyAfterAWhile(t *testing.T) {
+	for after, want := range map[time.Duration]v1alpha2.MergeWait{conflictGrace - 1: v1alpha2.MergeChecksPending, conflictGrace: v1alpha2.MergeOutdated} {
+		w := mergeWatch{seenAt: start.Add(-checkGrace), unknownSince: start}
+		if got := w.judge(forge.Readiness{Verdict: forge.VerdictUnknown}, publish.Branch{MayConflict: true}, false, start.Add(after)); got != want {
+			t.Errorf("after %s: got %q, want %q", after, got, want)
+		}
+	}
+}
+
 func TestPollsSlowDown(t *testing.T) {
 	for period, most := range map[time.Duration]int{time.Minute: 13, time.Hour: 75, 24 * time.Hour: 420} {
 		w, polls := mergeWatch{nextAt: start}, 0

@@ -27,9 +27,10 @@ func (f *fleet) shareOneFile(requests int) (content string) {
 	return content
 }
 
-// passChecksUntilMerged plays the CI of a bare repository, and allows each request one rebuild, and a few a second.
-func (f *fleet) passChecksUntilMerged(repo *gitserver.Repo, requests int, pass func(commit string)) {
+// passChecksUntilMerged plays the CI of a bare repository. Each request may be rebuilt once, and one in ten twice.
+func (f *fleet) passChecksUntilMerged(repo *gitserver.Repo, content string, pass func(commit string)) {
 	f.t.Helper()
+	requests, want := strings.Count(content, "\n"), strings.ReplaceAll(content, "1.0.0", "2.0.0")
 	checked := map[string]bool{}
 	f.Eventually("all to be merged", func() bool {
 		for commit := range strings.FieldsSeq(repo.Git("for-each-ref", "--format=%(objectname)", "refs/heads/auto")) {
@@ -39,9 +40,9 @@ func (f *fleet) passChecksUntilMerged(repo *gitserver.Repo, requests int, pass f
 			}
 		}
 		time.Sleep(200 * time.Millisecond)
-		return strings.Count(repo.Read(main, sharedFile), "2.0.0") == requests
+		return repo.Read(main, sharedFile) == want
 	})
-	if f.t.Logf("%d requests took %d heads", requests, len(checked)); len(checked) > 2*requests+requests/2 {
+	if f.t.Logf("%d requests took %d heads", requests, len(checked)); len(checked) > 2*requests+requests/10 {
 		f.t.Error("requests were rebuilt again and again")
 	}
 }
@@ -52,26 +53,28 @@ func TestFiftyRequestsThatMustBeUpToDateAreMergedInTurn(t *testing.T) {
 	f := newStandInFleet(t, v1alpha2.ForgeGitLab)
 	f.forge.Protect(forgemock.Rules{Checks: []string{check}, UpToDate: true})
 	f.push.PullRequest.AutoMerge = &v1alpha2.AutoMerge{UpTo: v1alpha2.MergeAny}
-	f.repo.Commit(main, gitserver.Files{sharedFile: f.shareOneFile(requests)})
+	content := f.shareOneFile(requests)
+	f.repo.Commit(main, gitserver.Files{sharedFile: content})
 	f.launch()
-	f.passChecksUntilMerged(f.repo, requests, func(commit string) { f.forge.SetStatus(commit, check, forgemock.Success) })
+	f.passChecksUntilMerged(f.repo, content, func(commit string) { f.forge.SetStatus(commit, check, forgemock.Success) })
 	wantEqual(t, "requests", len(f.forge.Requests()), requests)
 }
 
 // Gitea compares each open request after each merge, so fifty take minutes. GITEA_REQUESTS=50 runs that many.
 func TestGiteaMergesRequestsForOneFileInTurn(t *testing.T) {
 	t.Parallel()
-	requests, err := strconv.Atoi(cmp.Or(os.Getenv("GITEA_REQUESTS"), "6"))
+	requests, err := strconv.Atoi(cmp.Or(os.Getenv("GITEA_REQUESTS"), "8"))
 	wantEqual(t, "the error in GITEA_REQUESTS", err, nil)
 	for name, rules := range map[string]gitea.Rules{"neighbouring lines conflict": {}, "they must be up to date": {UpToDate: true}} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			f := newMergingFleet(t, rules)
-			f.forge.Commit(t, main, gitea.Files{sharedFile: f.shareOneFile(requests)})
+			content := f.shareOneFile(requests)
+			f.forge.Commit(t, main, gitea.Files{sharedFile: content})
 			f.launch()
 			onDisk := f.Repo(nil)
 			onDisk.Dir = f.forge.Dir
-			f.passChecksUntilMerged(onDisk, requests, func(commit string) { f.forge.SetStatus(t, commit, check, gitea.Success) })
+			f.passChecksUntilMerged(onDisk, content, func(commit string) { f.forge.SetStatus(t, commit, check, gitea.Success) })
 			wantEqual(t, "requests", len(f.forge.Pulls(t)), requests)
 		})
 	}
