@@ -13,7 +13,6 @@ import (
 	"github.com/go-git/go-git/v5/plumbing"
 
 	"github.com/imageautomationcontroller/image-automation-controller/internal/git/gitwire"
-
 	"github.com/imageautomationcontroller/image-automation-controller/internal/testbed/gitserver"
 )
 
